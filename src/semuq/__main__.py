@@ -1,0 +1,3 @@
+from semuq._cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""From a score to a decision: calibrations, thresholds and when to stop sampling."""

@@ -1,0 +1,1 @@
+"""Data sets, judges, metrics, experiments and reports."""

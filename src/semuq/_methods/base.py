@@ -1,0 +1,82 @@
+"""What every method is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Literal, TypeVar
+
+from semuq._errors import InputError
+from semuq._records import Explanation
+from semuq._rows import Row
+
+Precision = Literal["int8", "float32"]
+Options = TypeVar("Options")
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """The user's choices. None leaves a choice to the method; models are names or objects."""
+
+    embedder: Any = None
+    precision: Precision | None = None
+    nli: Any = None
+    device: str | None = None
+    threads: int | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def parse_options(self, kind: type[Options]) -> Options:
+        """Fill a dataclass from `options`, whose values may be text from the command line."""
+        if not self.options:
+            return kind()
+        known = [option.name for option in fields(kind)]  # type: ignore[arg-type]
+        if unknown := sorted(set(self.options) - set(known)):
+            choices = ", ".join(known) or "none"
+            raise InputError(f"unknown option {unknown[0]!r}; this method's options: {choices}")
+
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            return TypeAdapter(kind).validate_python(dict(self.options))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"option {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+@dataclass(frozen=True, slots=True)
+class NoOptions:
+    """For a method that has none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """A score, or None with a stable `reason` code and a `message`."""
+
+    value: float | None
+    flags: tuple[str, ...] = ()
+    explanation: Explanation | None = None
+    reason: str | None = None
+    message: str | None = None
+
+
+class Method(ABC):
+    """A released version's scores never change, since calibrations depend on them.
+
+    Building one is cheap: models load on first use. `measure` is called from many threads.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    min_samples: ClassVar[int] = 2
+    uses_answer: ClassVar[bool] = False
+    takes_vectors: ClassVar[bool] = False
+
+    @abstractmethod
+    def __init__(self, setup: Setup) -> None: ...
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """All that the score depends on, as JSON values under the names of `Setup`'s fields."""
+
+    @abstractmethod
+    def measure(self, rows: Sequence[Row], explain: bool) -> list[Measure]:
+        """Score rows that each have at least `min_samples` samples, independently."""

@@ -1,0 +1,1 @@
+"""Turn text into evidence: vectors, token tables and entailment."""

@@ -1,0 +1,1 @@
+"""Get answers from an LLM."""

@@ -1,0 +1,1 @@
+"""Hooks for other frameworks. Each module imports its own framework."""
