@@ -1,0 +1,77 @@
+"""Build a model's graph once, and keep it on disk."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from semuq._atomic import replacing
+from semuq._errors import ModelError
+from semuq._models.encoders.layout import BertLayout
+from semuq._models.hub import cache_folder
+
+_GRAPH_VERSION = 1
+
+
+class BuiltModel:
+    """The word table, and a session that spreads one run over `threads` threads."""
+
+    def __init__(self, layout: BertLayout, precision: str, threads: int) -> None:
+        folder = cache_folder() / f"graph-{_fingerprint(layout, precision)}"
+        self.words: NDArray[np.float32]
+        try:
+            self._load(folder, threads)
+        except Exception:  # absent or damaged; ONNX Runtime's errors share no narrower base
+            self._build(layout, precision, folder)
+            self.session = self.open(threads)
+
+    def open(self, threads: int) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it is planned for each shape, and shapes rarely repeat
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+
+    def _load(self, folder: Path, threads: int) -> None:
+        self.words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        self._graph = (folder / "graph.onnx").read_bytes()
+        self.session = self.open(threads)
+
+    def _build(self, layout: BertLayout, precision: str, folder: Path) -> None:
+        from safetensors import SafetensorError
+
+        from semuq._models.encoders.graph import build_graph
+
+        try:
+            self._graph, self.words = build_graph(layout, precision == "int8")
+        except (SafetensorError, KeyError) as error:
+            raise ModelError(
+                f"{layout.folder / 'model.safetensors'} is damaged or incomplete: {error}"
+            ) from error
+        # Each file appears whole, and processes that race write the same bytes, so there is no
+        # lock. Where the cache cannot be written, the graph is built on every start.
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            with replacing(folder / "words.npy") as path, path.open("wb") as file:
+                np.save(file, self.words)
+            with replacing(folder / "graph.onnx") as path:
+                path.write_bytes(self._graph)
+
+
+def _fingerprint(layout: BertLayout, precision: str) -> str:
+    weights = (layout.folder / "model.safetensors").resolve()
+    status = weights.stat()
+    facts = [
+        _GRAPH_VERSION,
+        precision,
+        layout.config,
+        str(weights),
+        status.st_size,
+        status.st_mtime_ns,
+    ]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:24]
