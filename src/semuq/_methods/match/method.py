@@ -1,0 +1,89 @@
+"""The score: one minus how far the answer and the samples agree."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+from zlib import crc32
+
+from semuq._errors import InputError
+from semuq._methods.base import Measure, Method, NoOptions, Setup
+from semuq._methods.match import explanation
+from semuq._methods.match.replies import Reader, Reply
+from semuq._methods.match.vocabulary import Vocabulary
+from semuq._models.lazy import Lazy
+from semuq._models.table import Table
+from semuq._rows import Row
+
+_DEFAULT_TABLE = "sentence-transformers/all-MiniLM-L6-v2"
+_PARTNERS = 16
+
+ANSWER_SHARE = 0.6
+
+
+class Match(Method):
+    name = "match"
+    version = 1
+    uses_answer = True
+
+    def __init__(self, setup: Setup) -> None:
+        setup.parse_options(NoOptions)
+        if not isinstance(setup.embedder, str | None):
+            raise InputError(
+                "match reads a model's token table, so its embedder must be a hub id or a folder; "
+                "use method='seu' with your own encoder"
+            )
+        table = self._table = setup.embedder or _DEFAULT_TABLE
+        self._vocabulary = Lazy(lambda: Vocabulary(Table(table)))
+
+    def settings(self) -> dict[str, Any]:
+        return {"embedder": self._table}
+
+    def measure(self, rows: Sequence[Row], explain: bool) -> list[Measure]:
+        return [self._measure(row, explain) for row in rows]
+
+    def _measure(self, row: Row, explain: bool) -> Measure:
+        reader = Reader(self._vocabulary.get(), row.question)
+        replies = reader.replies((*row.samples, row.answer) if row.answer else row.samples)
+        counts = Counter(sorted(row.samples))
+        support = _support(counts, replies)
+        agreed = sum(n * support[text] for text, n in counts.items()) / len(row.samples)
+        refused = 2 * sum(n for text, n in counts.items() if not replies[text].trust) > len(
+            row.samples
+        )
+        if row.answer:
+            answer = replies[row.answer]
+            backing = sum(n * answer.agreement(replies[text]) for text, n in counts.items())
+            agreed = (backing / len(row.samples)) ** ANSWER_SHARE * agreed ** (1 - ANSWER_SHARE)
+            refused = refused or not answer.trust
+        elif row.answer == "":
+            agreed = 0.0
+        why = explanation.explain(row, reader, replies, support) if explain else None
+        return Measure(round(1 - agreed, 9), ("refused",) * refused, why)
+
+
+def _support(counts: Mapping[str, int], replies: Mapping[str, Reply]) -> dict[str, float]:
+    """Each distinct sample's mean agreement with the other samples."""
+    agreed, compared = dict.fromkeys(counts, 0.0), dict.fromkeys(counts, 0)
+    for one, other in _pairs(counts):
+        value = replies[one].agreement(replies[other])
+        agreed[one] += counts[other] * value
+        agreed[other] += counts[one] * value
+        compared[one] += counts[other]
+        compared[other] += counts[one]
+    total = sum(counts.values())
+    return {
+        text: ((n - 1) * replies[text].trust + (total - n) * agreed[text] / (compared[text] or 1))
+        / (total - 1)
+        for text, n in counts.items()
+    }
+
+
+def _pairs(counts: Mapping[str, int]) -> list[tuple[str, str]]:
+    """Every pair of distinct texts or, to keep the cost linear, a fixed scattering of them."""
+    if len(counts) <= 2 * _PARTNERS:
+        return list(combinations(counts, 2))
+    ring = sorted(counts, key=lambda text: crc32(text.encode()))
+    return [
+        (text, ring[i - step]) for i, text in enumerate(ring) for step in range(1, _PARTNERS + 1)
+    ]

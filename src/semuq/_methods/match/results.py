@@ -1,0 +1,79 @@
+"""Find the final result of a solution, and read the LaTeX that it may be written in."""
+
+import re
+from collections.abc import Sequence
+
+from semuq._methods.match.tokens import Part, Token
+from semuq._methods.match.vocabulary import Vocabulary
+
+_BOXED = re.compile(
+    r"\\(?:boxed|fbox)\s*\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}"
+)
+_MARKED = re.compile(
+    r"(?:nswer(?:\*\*)?(?: is\b| would be\b|:)|NSWER:|\n#### (?=[-$\d][\d,.]*\s*$)|答案[是为：:]|答えは)"
+    r"[\s:*]*+((?:[^\n.。]|\.(?=\S)){1,300})"
+)
+_CONCLUSION = re.compile(
+    r"(?:^|[.,:\n] ?)\W{0,3}(?:so|therefore|thus|hence)\b[^\n]*\d", re.IGNORECASE
+)
+_EQUATION = re.compile(r"= ?\W{0,2}\d")
+_ENDING = 300  # characters in which a conclusion is looked for
+
+_FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{([^{}]*)\}|(\d))\s*(?:\{([^{}]*)\}|(\d))")
+_LAYOUT = re.compile(
+    r"\\(?:left|right|text\w*|math\w+|boxed|fbox|displaystyle|q?quad)\b|\^\{?\\circ\}?|\\[,!;()\[\]]|\\(?=[%$*])"
+)
+_MATH_DOLLARS = re.compile(r"\$\$|\$(?=\S)([^$\n]{1,200})(?<=\S)\$(?!\d)")
+_FORMULA = re.compile(r"[\^\\√π]|\w[+*]\w|[a-z)][-/]\w|\d[a-z]?-\d*[a-z]|[(\[]-?\w+,")
+_PROSE = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3}")
+
+
+def without_latex(text: str) -> str:
+    if "$" in text:
+        text = _MATH_DOLLARS.sub(r"\1", text)
+    if "\\" not in text:
+        return text
+    text = _FRACTION.sub(r"\1\2/\3\4", _LAYOUT.sub("", text))
+    return text.replace("{,}", ",")
+
+
+def is_worked(text: str) -> bool:
+    """Whether the text calculates, or concludes with a number."""
+    if "=" in text and _EQUATION.search(text):
+        return True
+    return len(text) > 80 and bool(_CONCLUSION.search(text[-_ENDING:]))
+
+
+def stated_result(text: str, vocabulary: Vocabulary) -> list[Token]:
+    """What the text boxes last, or else what it last calls its answer."""
+    found = _BOXED.findall(text) or _MARKED.findall(text)
+    if not found:
+        return []
+    result = without_latex(found[-1]).strip("*. ")
+    if not _PROSE.search(result):
+        result = result.rpartition("=")[2]
+        formula = re.sub(r"[\s{}$]|\\cdot", "", result)
+        if _FORMULA.search(formula):
+            # Unlike a phrase, a formula with one more part is another answer.
+            return [Token(formula.replace("√", "\\sqrt").replace("π", "\\pi"), kind="#number")]
+    return vocabulary.tokens(result)
+
+
+def last_quantity(tokens: Sequence[Token], asked: frozenset[str]) -> list[Token]:
+    """The last amount or date, passing over those that its sentence repeats from the question."""
+    runs: list[list[Token]] = []
+    in_date = False
+    for token in reversed(tokens):
+        if token.part is Part.SENTENCE_END and runs:
+            break
+        if in_date and (token.value is not None or token.kind == "#januar"):
+            runs[-1].insert(0, token)
+            in_date = len(runs[-1]) < 3
+        elif token.value is not None or token.kind == "#number":
+            runs.append([token])
+            in_date = token.value is not None and token.value > 999
+        elif token.key not in (",", "of"):
+            in_date = False
+    runs = [run if any(t.kind == "#januar" for t in run) else run[-1:] for run in runs]
+    new = (run for run in runs if any(token.key not in asked for token in run))
+    return next(new, runs[0] if runs else [])

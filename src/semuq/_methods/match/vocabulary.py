@@ -1,0 +1,210 @@
+"""Cut text into tokens, and look each word up once."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import chain
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semuq._methods.match import lexicon, units
+from semuq._methods.match.quantities import clock, find_quantities, quantity
+from semuq._methods.match.tokens import Part, Token
+from semuq._models.table import Table
+
+_REMEMBERED = 1 << 15
+_LONGEST_WORD = 48
+_MONTHS = "January February March April May June July August September October November December"
+
+_SYLLABLES = "\u3400-\u9fff\uac00-\ud7af"  # Chinese characters and Hangul: one token each
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer: pairs of letters
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
+_LETTER = rf"(?:[^\W\d_\u3040-\u30ff{_SYLLABLES}{_UNSPACED}]|[{_MARKS}])"
+_PIECE = re.compile(
+    rf"""(?P<date>\d{{4}}[-/]\d\d?[-/]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{{4}}(?!\d))
+    |(?P<clock>\d\d?:\d\d(?![\d:]))
+    |(?P<code>\d+(?:\.\d+){{2,}}|\d{{16,}}|[A-Za-z]+\d[A-Za-z\d]*|[A-Za-z](?:\+\+|\#))
+    |(?P<number>(?:(?<![\w)%])-)?(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+|(?<![\w.])(?=\.\d))
+        (?:\.\d+|,\d\d?(?![\d,)\]]))?(?:e[-+]?\d\d?|/[1-9]\d*)?)(?:st|nd|rd|th)?
+    |(?P<range>(?<=\d)-(?=\d))
+    |(?P<dotted>(?:[A-Za-z]\.){{2,}}|(?:Mrs?|Ms|Dr|St|Jr|Sr|vs)\.)
+    |(?P<unspaced>[{_UNSPACED}]+)
+    |(?P<word>{_LETTER}+(?:'{_LETTER}+)?|[\u30a1-\u30fa\u30fc]+|是的|不是|아니요|[{_SYLLABLES}]
+        |ません|ない|なかった|(?:(?!ません|ない|なかった)[\u3041-\u309f])+)
+    |(?P<symbol>\S)""",
+    re.VERBOSE,
+)
+_LOOK_ALIKES = str.maketrans("’‘−–‑⁄", "''---/")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PARTS = {
+    word: part
+    for part, words in {
+        Part.FILLER: lexicon.FILLERS,
+        Part.COPULA: lexicon.COPULAS,
+        Part.PREPOSITION: lexicon.PREPOSITIONS,
+        Part.CONJUNCTION: lexicon.CONJUNCTIONS,
+        Part.NEGATOR: lexicon.NEGATORS,
+        Part.CLAUSE_END: lexicon.CLAUSE_OPENERS | set(",;:()—、،"),
+        Part.SENTENCE_END: set(".!?。।؟"),
+    }.items()
+    for word in words
+}
+_NUMBER_WORDS = units.CARDINALS | units.ORDINALS | units.SCALES | {"half": 0.5, "quarter": 0.25}
+_POSSESSIVE = Token("of", Part.POSSESSIVE)
+
+
+class Vocabulary:
+    """Tokens for one embedding table. What it remembers only saves time."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        things, framing = (
+            np.mean([self._vector(word)[0] for word in sorted(words)], axis=0)
+            for words in (lexicon.THINGS, lexicon.FRAMING)
+        )
+        # Scaled so that a typical framing word projects to 0, and a typical thing to 1.
+        self._axis = (things - framing) / np.sum((things - framing) ** 2)
+        self._origin = float(framing @ self._axis)
+        self._chunk = lru_cache(_REMEMBERED)(self._read_chunk)
+        self._word = lru_cache(_REMEMBERED)(self._read_word)
+
+    def tokens(self, text: str) -> list[Token]:
+        chunks = text.replace("\n", " . ").split()
+        read = (
+            self._chunk if max(map(len, chunks), default=0) <= _LONGEST_WORD else self._read_chunk
+        )
+        tokens = list(chain.from_iterable(map(read, chunks)))
+        for start, end, token in reversed(find_quantities(tokens)):
+            tokens[start:end] = (token,)
+        return tokens
+
+    def placed_tokens(self, text: str) -> list[tuple[int, int, Token]]:
+        """The tokens with their start and end in the text."""
+        placed = [
+            (*piece.span(), token)
+            for piece in _PIECE.finditer(text.translate(_LOOK_ALIKES))
+            for token in (
+                self._read_piece(piece) if piece[0].isascii() else self._read_chunk(piece[0])
+            )
+        ]
+        for start, end, token in reversed(find_quantities([token for *_, token in placed])):
+            placed[start:end] = [(placed[start][0], placed[end - 1][1], token)]
+        return placed
+
+    def _read_chunk(self, chunk: str) -> tuple[Token, ...]:
+        if not chunk.isascii():
+            chunk = unicodedata.normalize("NFKC", chunk).translate(_LOOK_ALIKES)
+        elif chunk.isalpha() and len(chunk) <= _LONGEST_WORD:
+            return (self._word(chunk),)
+        pieces = _PIECE.finditer(chunk)
+        return tuple(token for piece in pieces for token in self._read_piece(piece))
+
+    def _read_piece(self, piece: re.Match[str]) -> list[Token]:
+        text = piece[piece.lastgroup or 0]
+        match piece.lastgroup:
+            case "word" if len(text) <= _LONGEST_WORD:
+                return self._read_contraction(text)
+            case "symbol":
+                return [self._word(text)] if _is_meaningful(text) else []
+            case "number" if len(text) <= _LONGEST_WORD:
+                return [_read_number(text)]
+            case "date":
+                return self._read_date(text)
+            case "clock":
+                return [clock(*map(int, text.split(":", 1)))]  # type: ignore[arg-type]
+            case "range":
+                return [self._word("to")]
+            case "dotted":
+                return [self._word(text.replace(".", "")[:_LONGEST_WORD])]
+            case "unspaced":
+                return [Token(text[i : i + 2], salience=0.5) for i in range(max(len(text) - 1, 1))]
+        return [Token(text.casefold(), kind="#code")]
+
+    def _read_contraction(self, text: str) -> list[Token]:
+        head, _, tail = text.partition("'")
+        if not tail or tail.lower() in ("re", "ve", "ll", "d", "m"):
+            return [self._word(head)]
+        if tail.lower() == "t":
+            return [
+                self._word("is" if head.lower()[:2] in ("is", "ar", "wa", "we") else "do"),
+                self._word("not"),
+            ]
+        if tail.lower() == "s":
+            word = self._word(head)
+            return [word, _POSSESSIVE if word.part is Part.CONTENT else self._word("is")]
+        return [self._word(tail if len(head) == 1 and head.islower() else head + tail)]
+
+    def _read_date(self, text: str) -> list[Token]:
+        """Month first, as models usually write, unless the date has dots or cannot be read so."""
+        month, day, year = map(int, re.split("[-/.]", text))
+        if month > 31:
+            year, month, day = month, day, year
+        elif month > 12 or "." in text:
+            month, day = day, month
+        name = self._word(_MONTHS.split()[month - 1]) if 0 < month <= 12 else quantity(float(month))
+        return [name, quantity(float(day)), quantity(float(year))]
+
+    def _read_word(self, written: str) -> Token:
+        word = written.casefold()
+        if not word.isascii():
+            plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+            word = unicodedata.normalize("NFC", plain)
+        capital = written[0].isupper()
+        if word in _PARTS and written not in ("May", "US", "WHO", "IT"):
+            return Token(word, _PARTS[word], word, capital=capital)
+        if word in _NUMBER_WORDS and word != "k":
+            value = float(_NUMBER_WORDS[word])
+            return Token(f"{value:.15g}", surface=word, value=value, numeric=True)
+        if word in ("noon", "midnight"):
+            return clock(12, 0, "pm" if word == "noon" else "am")
+        if len(word) == 1 and word not in "+<>":
+            return _read_character(word, capital)
+        key = lexicon.stem(word)
+        vector, salience = self._vector(word)
+        if salience is None:
+            salience = min(max(float(vector @ self._axis) - self._origin, 0.0), 1.0)
+        token = Token(key, Part.CONTENT, word, "", salience, capital, vector=vector)
+        token.numeric = word in ("minus", "negative")
+        if contrast := lexicon.contrasts().get(key):
+            token.kind, token.key, token.opposite = contrast
+        else:
+            token.opposite = lexicon.opposite(key)
+        return token
+
+    def _vector(self, word: str) -> tuple[NDArray[np.float32], float | None]:
+        """A unit vector, with a salience if the table does not know the word well enough."""
+        pieces = self._table.pieces(word)
+        if len(pieces) == 1 or (len(pieces) == 2 and len(word) > 4):
+            rows = self._table.rows
+            vector = rows[pieces[0]] if len(pieces) == 1 else rows[pieces[0]] + rows[pieces[1]]
+            return vector / np.sqrt(vector @ vector), None
+        # The sum of many small pieces says little, so such words are compared by their spelling.
+        marked = f" {word} "
+        hashes = [crc32(marked[i : i + 3].encode()) for i in range(len(word))]
+        width = self._table.rows.shape[1]
+        vector = np.bincount([h % width for h in hashes], minlength=width).astype(np.float32)
+        hiragana = "\u3041" <= word[0] <= "\u309f"  # mostly particles and endings
+        return vector / np.sqrt(vector @ vector), 0.0 if hiragana else 0.8
+
+
+def _is_meaningful(symbol: str) -> bool:
+    if symbol in _PARTS or symbol == "%":
+        return True
+    return unicodedata.category(symbol) in ("Sc", "Sm", "So") and symbol not in "|~="
+
+
+def _read_character(char: str, capital: bool) -> Token:
+    if char.isascii() and char.isalpha():
+        return Token(char, surface=char, kind="#letter" * capital, salience=0.6)
+    salience = 0.0 if "\u3041" <= char <= "\u309f" else 0.6
+    return Token(char, surface=char, salience=salience, numeric=char in units.CURRENCY_SIGNS)
+
+
+def _read_number(text: str) -> Token:
+    top, _, bottom = text.partition("/")
+    # A comma before one or two digits is a decimal comma.
+    top = re.sub(r",(?=\d{3})", "", top).replace(",", ".")
+    value = float(top) / float(bottom or 1)
+    return Token(f"{value:.15g}", surface=text, value=value, numeric=True)

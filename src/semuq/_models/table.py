@@ -1,0 +1,45 @@
+"""A model's token-embedding table, without the network above it."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from semuq._errors import ModelError
+from semuq._models.hub import model_folder
+
+# The table's name in BERT and its relatives, in decoders, in T5, and in static models.
+_NAMES = ("word_embeddings.weight", "embed_tokens.weight", "shared.weight", "embeddings")
+
+
+class Table:
+    """`rows[i]` is the vector of the tokenizer's piece i."""
+
+    def __init__(self, name: str) -> None:
+        folder = model_folder(name, needs="tokenizer.json")
+        try:
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.rows = _read_rows(folder)
+        except Exception as error:  # both libraries raise plain Exception
+            raise ModelError(
+                f"match needs tokenizer.json and a token table in safetensors form, "
+                f"and could not read them from {name!r}: {error}"
+            ) from error
+        self._tokenizer.no_padding()
+        self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
+
+    def pieces(self, word: str) -> list[int]:
+        """The rows that spell a word, or none if a part of it is unknown to the tokenizer."""
+        ids: list[int] = self._tokenizer.encode(word, add_special_tokens=False).ids
+        return ids if self._unknown.isdisjoint(ids) else []
+
+
+def _read_rows(folder: Path) -> NDArray[np.float32]:
+    for file in sorted(folder.glob("model*.safetensors")):
+        with safe_open(file, "numpy") as tensors:
+            for name in tensors.keys():  # noqa: SIM118 (not a mapping)
+                if name.endswith(_NAMES):
+                    return np.asarray(tensors.get_tensor(name), dtype=np.float32)
+    raise LookupError("no such table was found")
