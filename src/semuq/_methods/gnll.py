@@ -1,0 +1,40 @@
+"""G-NLL: minus the log-probability of the greedy answer. It needs no samples and no model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from semuq._methods.base import Measure, Method, Setup
+from semuq._rows import Row
+
+
+@dataclass(frozen=True, slots=True)
+class GNLLOptions:
+    likelihood: Literal["sum", "mean"] = "sum"
+
+
+class GNLL(Method):
+    name = "gnll"
+    version = 1
+    min_samples = 0
+    uses_answer = True
+
+    def __init__(self, setup: Setup) -> None:
+        self._options = setup.parse_options(GNLLOptions)
+
+    def settings(self) -> dict[str, Any]:
+        return {"options": asdict(self._options)}
+
+    def measure(self, rows: Sequence[Row], explain: bool) -> list[Measure]:
+        return [self._measure(row) for row in rows]
+
+    def _measure(self, row: Row) -> Measure:
+        if not row.answer_logprobs:
+            message = "gnll needs 'answer_logprobs', the greedy answer's token log-probabilities"
+            return Measure(None, reason="no_logprobs", message=message)
+        if row.answer == "":
+            # A model can be very sure of saying nothing.
+            return Measure(None, reason="empty_answer", message="the answer is empty")
+        length = len(row.answer_logprobs) if self._options.likelihood == "mean" else 1
+        return Measure(abs(math.fsum(row.answer_logprobs)) / length)
