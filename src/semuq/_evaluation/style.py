@@ -1,0 +1,58 @@
+"""One look for every plot. Matplotlib's global state is left as it was found."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from semuq._atomic import replacing
+from semuq._extras import extra
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# The Okabe-Ito colours, which stay distinct with colour blindness; markers do the same in grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#555555")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "savefig.dpi": 200,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # A dollar sign in a user's name for something is not the start of a formula.
+    "text.parse_math": False,
+}
+
+
+def need_plots() -> None:
+    """Fail now, not after the costly work, if plots cannot be drawn."""
+    with extra("eval", "Drawing figures"):
+        import matplotlib  # noqa: F401
+
+
+@contextmanager
+def figure(width: float, height: float) -> Iterator["Figure"]:
+    """A figure of that many inches. Draw on it and `save` it inside the block."""
+    need_plots()
+    from matplotlib import cycler, style  # type: ignore[attr-defined]
+    from matplotlib.figure import Figure
+
+    with style.context(["default", {**_STYLE, "axes.prop_cycle": cycler(color=COLOURS)}]):
+        yield Figure(figsize=(width, height), layout="constrained")
+
+
+def save(drawn: "Figure", target: Path) -> None:
+    """Write the figure in the format of the file's name."""
+    with replacing(target) as temporary:
+        drawn.savefig(temporary, format=target.suffix.removeprefix(".") or "png")
