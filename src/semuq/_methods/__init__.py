@@ -5,7 +5,7 @@ from importlib import import_module
 from semuq._errors import InputError
 from semuq._methods.base import Method
 
-DEFAULT_METHOD = "seu"
+DEFAULT_METHOD = "match"
 
 # Name -> "module:class" of each released version, oldest first. A version is never removed.
 METHODS = {

@@ -33,6 +33,8 @@ class BuiltModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
+        # The optimiser would fuse Add and LayerNormalization into a kernel eight times as slow.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_mem_pattern = False  # it is planned for each shape, and shapes rarely repeat
         options.add_session_config_entry("session.force_spinning_stop", "1")
         return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])

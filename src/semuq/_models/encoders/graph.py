@@ -10,6 +10,7 @@ a padded batch. Inputs:
     unpad      [tokens]          each token's place in the flattened padded batch
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,14 @@ def quantise(matrix: Matrix) -> tuple[NDArray[np.int8], Matrix]:
     return np.rint(matrix / scale).astype(np.int8), scale
 
 
+def _hadamard(width: int) -> Matrix:
+    """A symmetric rotation for blocks of up to 16 channels that mixes them evenly."""
+    matrix = np.ones((1, 1))
+    while len(matrix) < math.gcd(width, 16):
+        matrix = np.block([[matrix, matrix], [matrix, -matrix]])
+    return (matrix / math.sqrt(len(matrix))).astype(np.float32)
+
+
 class _Graph:
     def __init__(self, config: dict[str, Any], weights: dict[str, Any], int8: bool) -> None:
         self._config, self._weights, self._int8 = config, weights, int8
@@ -56,22 +65,28 @@ class _Graph:
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
+        self._zero_points: dict[int, str] = {}
+        # Queries, keys and values come from one product, as three rows a token.
+        first = self._op("Mul", "pad", np.int64(3))
+        self._places = [self._op("Add", first, np.int64(part)) for part in range(3)]
 
     def weight(self, name: str) -> Matrix:
         return np.asarray(self._weights[name], dtype=np.float32)
 
     def embeddings(self) -> str:
         first_segment = self.weight("embeddings.token_type_embeddings.weight")[0]
-        places = self.weight("embeddings.position_embeddings.weight") + first_segment
-        return self._add_and_norm("words", self._op("Gather", places, "positions"), "embeddings")
+        table = self.weight("embeddings.position_embeddings.weight") + first_segment
+        return self._add_and_norm("words", self._op("Gather", table, "positions"), "embeddings")
 
     def layer(self, hidden: str, name: str) -> str:
         attended = self._attention(hidden, f"{name}.attention.self")
-        hidden = self._output(attended, hidden, f"{name}.attention.output")
-        wide = self._dense(hidden, self.weight(f"{name}.intermediate.dense.weight"))
+        dense = self._dense(attended, self.weight(f"{name}.attention.output.dense.weight"))
+        hidden = self._output(dense, hidden, f"{name}.attention.output")
+        wide = self._dense_after_norm(hidden, self.weight(f"{name}.intermediate.dense.weight"))
         bias = self.weight(f"{name}.intermediate.dense.bias")
         wide = self._op("BiasGelu", wide, bias, domain=_CONTRIB)
-        return self._output(wide, hidden, f"{name}.output")
+        dense = self._dense(wide, self.weight(f"{name}.output.dense.weight"), after_gelu=True)
+        return self._output(dense, hidden, f"{name}.output")
 
     def finish(self, output: str) -> bytes:
         value = helper.make_tensor_value_info
@@ -105,41 +120,61 @@ class _Graph:
         parts = ("query", "key", "value")
         fused = np.concatenate([self.weight(f"{name}.{part}.weight") for part in parts])
         bias = np.concatenate([self.weight(f"{name}.{part}.bias") for part in parts])
-        thirds = self._op("Reshape", self._dense(hidden, fused), np.array([-1, self._width]))
-        first = self._op("Mul", "pad", np.int64(3))
-        padded = [
-            self._op("Gather", thirds, self._op("Add", first, np.int64(part))) for part in range(3)
-        ]
+        thirds = self._rows(self._dense_after_norm(hidden, fused), self._width)
+        padded = [self._op("Gather", thirds, places) for places in self._places]
         heads = self._config["num_attention_heads"]
         attended = self._op(
             "MultiHeadAttention", *padded, bias, "mask", num_heads=heads, domain=_CONTRIB
         )
-        flat = self._op("Reshape", attended, np.array([-1, self._width]))
-        return self._op("Gather", flat, "unpad")
+        return self._op("Gather", self._rows(attended, self._width), "unpad")
 
-    def _output(self, value: str, residual: str, name: str) -> str:
-        dense = self._dense(value, self.weight(f"{name}.dense.weight"))
-        return self._add_and_norm(dense, residual, name, self.weight(f"{name}.dense.bias"))
+    def _rows(self, value: str, width: int) -> str:
+        return self._op("Reshape", value, np.array([-1, width]))
 
-    def _add_and_norm(self, value: str, other: str, name: str, *bias: Matrix) -> str:
+    def _output(self, dense: str, residual: str, name: str) -> str:
+        biased = self._op("Add", dense, self.weight(f"{name}.dense.bias"))
+        return self._add_and_norm(biased, residual, name)
+
+    def _add_and_norm(self, value: str, other: str, name: str) -> str:
         gain, shift = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        return self._op(
-            "SkipLayerNormalization", value, other, gain, shift, *bias,
-            epsilon=self._epsilon, domain=_CONTRIB,
-        )  # fmt: skip
+        total = self._op("Add", value, other)
+        return self._op("LayerNormalization", total, gain, shift, epsilon=self._epsilon)
 
-    def _dense(self, value: str, weight: Matrix) -> str:
+    def _dense_after_norm(self, value: str, weight: Matrix) -> str:
+        """A few channels of a norm's output are so large that they would set the int8 scale for
+        all. Rotating the input and the weights alike spreads them out, and keeps the product."""
+        if self._int8:
+            rotation = _hadamard(self._width)
+            rotated = self._op("MatMul", self._rows(value, len(rotation)), rotation)
+            value = self._rows(rotated, self._width)
+            weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
+        return self._dense(value, weight)
+
+    def _dense(self, value: str, weight: Matrix, after_gelu: bool = False) -> str:
         """`value @ weight.T`. The next operator adds the bias."""
         if not self._int8:
             return self._op("MatMul", value, np.ascontiguousarray(weight.T))
         # One scale a token: a scale for the whole batch would let texts move each other's vectors.
-        largest = self._op("ReduceMax", self._op("Abs", value), axes=[1], keepdims=1)
-        step = self._op("Mul", largest, np.float32(1 / 127))
-        unit = self._op("Div", value, step)
-        small = self._op("QuantizeLinear", unit, np.float32(1), np.uint8(128))
+        if after_gelu:  # never below -0.17, so nearly all of the byte can go to positive values
+            zero, least = 20, 0.17 / 20
+        else:
+            zero, least = 128, 1e-20
+        largest = self._op(
+            "ReduceMax", value if after_gelu else self._op("Abs", value), axes=[1], keepdims=0
+        )
+        step = self._op("Mul", largest, np.float32(1 / (255 - zero)))
+        step = self._op("Max", step, np.float32(least))
+        small = self._op("QuantizeLinear", value, step, self._zeros(zero), axis=0)
         integers, scale = quantise(weight.T)
         product = self._op(
-            "MatMulIntegerToFloat", small, integers, np.float32(1), scale, np.uint8(128),
+            "MatMulIntegerToFloat", small, integers, np.float32(1), scale, np.uint8(zero),
             domain=_CONTRIB,
         )  # fmt: skip
-        return self._op("Mul", product, step)
+        return self._op("Mul", product, self._op("Unsqueeze", step, np.array([1])))
+
+    def _zeros(self, zero: int) -> str:
+        """The zero point, once for each token."""
+        if zero not in self._zero_points:
+            tokens = self._op("Shape", "positions")
+            self._zero_points[zero] = self._op("Expand", np.uint8(zero), tokens)
+        return self._zero_points[zero]

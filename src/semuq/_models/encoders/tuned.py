@@ -1,7 +1,8 @@
 """The default encoder: BERT on ONNX Runtime, over packed tokens."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
@@ -19,7 +20,8 @@ from semuq._models.lazy import Lazy
 
 Tokens = tuple[int, ...]
 
-_PLACES_A_RUN = 2048  # texts x longest; bounds memory, and keeps a run's data near the core
+_TOKENS_A_RUN = 256  # keeps padding and memory small, and a run's data near the core
+_TOKENS_TO_SHARE = 48  # from here on, two runs side by side beat one run on two threads
 _THREADS_A_RUN = 4  # one question's matrices are too small for more
 
 
@@ -56,16 +58,17 @@ class TunedEncoder:
         return seen
 
     def embed(self, groups: Sequence[Sequence[Tokens]]) -> list[NDArray[Any]]:
-        if self._threads == 1 or len(groups) < 4 * self._threads:
-            return [self._embed_group(self._model.session, group) for group in groups]
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(partial(self._embed_group, self._one_thread.get()), groups))
-
-    def _embed_group(self, session: Any, texts: Sequence[Tokens]) -> NDArray[np.float32]:
-        vectors = np.empty((len(texts), self._model.words.shape[1]), np.float32)
-        for run in _runs(texts):
-            vectors[run] = self._run(session, [texts[i] for i in run])
-        return vectors
+        plans = [_plan(group) for group in groups]
+        runs = [[g[i] for i in run] for g, plan in zip(groups, plans, strict=True) for run in plan]
+        if 1 < min(self._threads, _THREADS_A_RUN) <= len(runs):
+            with ThreadPoolExecutor(self._threads) as pool:
+                done = iter(list(pool.map(partial(self._run, self._one_thread.get()), runs)))
+        else:
+            done = (self._run(self._model.session, run) for run in runs)
+        return [
+            np.concatenate([next(done) for _ in plan])[np.argsort(np.concatenate(plan))]
+            for plan in plans
+        ]
 
     def _run(self, session: Any, texts: list[Tokens]) -> NDArray[np.float32]:
         lengths = np.array([len(text) for text in texts])
@@ -85,15 +88,16 @@ class TunedEncoder:
         return hidden[starts] if self._layout.pooling == "cls" else np.add.reduceat(hidden, starts)
 
 
-def _runs(texts: Sequence[Tokens]) -> Iterator[list[int]]:
-    """Positions in `texts`, in runs of like length."""
-    run: list[int] = []
+def _plan(texts: Sequence[Tokens]) -> list[list[int]]:
+    """Positions in `texts`, in runs of like length and equal work. Threads play no part in it."""
+    total = sum(map(len, texts))
+    count = 1 if total < _TOKENS_TO_SHARE else 2 * math.ceil(total / (2 * _TOKENS_A_RUN))
+    runs: list[list[int]] = [[] for _ in range(count)]
+    before = 0
     for index in sorted(range(len(texts)), key=lambda i: len(texts[i])):
-        if run and (len(run) + 1) * len(texts[index]) > _PLACES_A_RUN:
-            yield run
-            run = []
-        run.append(index)
-    yield run
+        runs[(before + len(texts[index]) // 2) * count // total].append(index)
+        before += len(texts[index])
+    return [run for run in runs if run]
 
 
 def _cores() -> int:
