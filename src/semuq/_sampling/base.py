@@ -1,21 +1,56 @@
 """What is asked of an LLM, and what comes back."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any, Protocol
 
+from semuq._errors import InputError
+
 Messages = Sequence[Mapping[str, Any]]
+Prompt = str | Messages
+
+DEFAULT_SAMPLES = 10
+DEFAULT_CONCURRENCY = 16
+DEFAULT_TIMEOUT = 120.0
+DEFAULT_RETRIES = 7
+SEEDS = 2**31  # the range that every provider takes
 
 
 @dataclass(frozen=True, slots=True)
 class Sampling:
-    """Temperature 0 asks for the greedy answer. A seed is stepped so that no two samples share one."""
+    """Temperature 0 asks for the greedy answer.
+
+    `drawn` counts the samples that this prompt already has, so that new ones repeat no seed.
+    """
 
     temperature: float = 1.0
     top_p: float = 0.95
     max_tokens: int = 600
     seed: int | None = None
     logprobs: bool = False
+    drawn: int = 0
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.temperature, Real) and 0 <= self.temperature < math.inf):
+            raise InputError(f"temperature must be a number from 0 up, not {self.temperature!r}")
+        if not (isinstance(self.top_p, Real) and 0 < self.top_p <= 1):
+            raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p!r}")
+        check_count("max_tokens", self.max_tokens, 1)
+        if self.seed is not None:
+            check_count("seed", self.seed, 0)
+
+    def settings(self, position: int = 0) -> dict[str, Any]:
+        """The settings of the sample at `position` in a draw, under OpenAI's names."""
+        settings = {
+            "temperature": float(self.temperature),
+            "top_p": float(self.top_p),
+            "max_tokens": int(self.max_tokens),
+        }
+        if self.seed is not None:
+            settings["seed"] = int(self.seed + self.drawn + position) % SEEDS
+        return settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +62,13 @@ class Reply:
     logprobs: tuple[float, ...] | None = None
 
 
+FAILED = Reply(None, "error")
+
+
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """Tokens as the LLM counted them, and the number of calls that it answered."""
+
     prompt_tokens: int = 0
     completion_tokens: int = 0
     requests: int = 0
@@ -45,18 +85,52 @@ class Usage:
 class Draw:
     """As many replies as were asked for. `error` says why any of them failed.
 
-    `used` holds the model and the settings that were really sent.
+    `used` holds the model and the settings that were really sent; None is one that was not.
     """
 
-    replies: tuple[Reply, ...]
+    replies: tuple[Reply, ...] = ()
     usage: Usage = Usage()
     used: Mapping[str, Any] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
     error: str | None = None
 
+    def __add__(self, other: "Draw") -> "Draw":
+        return Draw(
+            self.replies + other.replies,
+            self.usage + other.usage,
+            {**other.used, **self.used},
+            tuple(dict.fromkeys(self.flags + other.flags)),
+            self.error or other.error,
+        )
+
+
+Keep = Callable[[Draw], None]
+
 
 class Sampler(Protocol):
-    async def draw(self, messages: Messages, n: int, sampling: Sampling) -> Draw:
-        """Raises `SamplingError` only where no other prompt could succeed either."""
+    async def model(self) -> str | None:
+        """The LLM's name, where it has one."""
+
+    async def draw(
+        self, prompt: Prompt, n: int, sampling: Sampling, keep: Keep | None = None
+    ) -> Draw:
+        """Raises `SamplingError` only where no other prompt could succeed either.
+
+        `keep` is given the part of the draw that each call brings, as soon as it is paid for.
+        """
 
     async def aclose(self) -> None: ...
+
+
+def as_messages(prompt: Prompt) -> list[Mapping[str, Any]]:
+    return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(prompt)
+
+
+def check_count(name: str, value: object, least: int, most: float = math.inf) -> None:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        span = f"from {least} up" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}")

@@ -1,0 +1,88 @@
+"""From a question to a prompt, and from what was drawn to a row."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from semuq._errors import InputError
+from semuq._rows import is_blank, message_text, parse_row
+from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, as_messages
+from semuq._sampling.tasks import together
+
+
+def make_prompt(question: Any, context: Any = None, system: str | None = None) -> Prompt:
+    """A question or chat history, after its `context` (passages or earlier turns) if it has one."""
+    prompt: Prompt
+    if is_history(question):
+        prompt = [dict(message) for message in question]
+    elif isinstance(question, str):
+        prompt = question
+    else:
+        raise InputError(
+            "the question must be text or a list of messages, each with a 'role', "
+            f"not {type(question).__name__}"
+        )
+    parsed = parse_row({"question": prompt, "context": context})
+    if isinstance(prompt, str) and parsed.question is None:
+        raise InputError("the question is empty")
+    if is_history(context):
+        prompt = [*context, *as_messages(prompt)]
+    elif parsed.context and isinstance(prompt, str):
+        prompt = f"{parsed.context}\n\n{prompt}"
+    elif parsed.context:
+        prompt = [{"role": "system", "content": parsed.context}, *as_messages(prompt)]
+    if is_blank(system):
+        return prompt
+    return [{"role": "system", "content": system}, *as_messages(prompt)]
+
+
+def is_history(value: Any) -> bool:
+    messages = value if isinstance(value, Sequence) else ()
+    return bool(messages) and all(isinstance(m, Mapping) and "role" in m for m in messages)
+
+
+def asked(prompt: Prompt) -> dict[str, Any]:
+    """A row's `question`, which is the user's last turn, and `context`, which is the rest."""
+    messages = as_messages(prompt)
+    turns = [i for i, message in enumerate(messages) if message.get("role") == "user"]
+    texts = [message_text(message) for message in messages]
+    question = texts.pop(turns[-1]) if turns else ""
+    context = "\n".join(filter(None, texts))
+    return {"question": question, "context": context} if context else {"question": question}
+
+
+def greedy(sampling: Sampling) -> Sampling:
+    """The settings of the answer. Its seed is no sample's, in case temperature 0 is ignored."""
+    return replace(sampling, temperature=0.0, drawn=-1)
+
+
+async def draw_row(sampler: Sampler, prompt: Prompt, n: int, sampling: Sampling) -> dict[str, Any]:
+    """The greedy answer and `n` samples, drawn at the same time."""
+    answer, samples = await together(
+        sampler.draw(prompt, 1, greedy(sampling)), sampler.draw(prompt, n, sampling)
+    )
+    return {**asked(prompt), **drawn_fields(answer, samples, sampling.logprobs)}
+
+
+def drawn_fields(answer: Draw, samples: Draw, logprobs: bool) -> dict[str, Any]:
+    """`sampling.error` is there only when a call failed; drawing again may then mend the row."""
+    whole = samples + answer
+    reasons = {reply.finish_reason for reply in whole.replies}
+    flags = [*whole.flags, *["cut_off"] * ("length" in reasons)]
+    flags += ["filtered"] * bool(reasons & {"content_filter", "refusal"})
+    record = dict(samples.used or {"model": answer.used.get("model")})
+    if "temperature" in answer.used:
+        record["answer_temperature"] = answer.used["temperature"]
+    record["flags"] = flags
+    if whole.error:
+        record["error"] = whole.error
+
+    first = answer.replies[0]
+    row: dict[str, Any] = {
+        "answer": first.text or "",
+        "samples": [reply.text for reply in samples.replies],
+    }
+    if logprobs:
+        row["answer_logprobs"] = first.logprobs and list(first.logprobs)
+        row["sample_logprobs"] = [r.logprobs and list(r.logprobs) for r in samples.replies]
+    return {**row, "sampling": record, "usage": asdict(whole.usage)}
