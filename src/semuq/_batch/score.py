@@ -1,0 +1,155 @@
+"""Score a stream of records, and a whole file in a way that resumes."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from semuq._batch.journal import Journal, digest, journal_for
+from semuq._files.columns import Layout
+from semuq._files.reading import read_rows
+from semuq._files.record import Record
+from semuq._files.writing import Row, check_output, merge, write_rows
+from semuq._records import RESULT_FORMAT
+from semuq._scorer import Scorer
+
+# A value of each result column's type, for when no row has one.
+RESULT_LIKE: Row = {
+    "uncertainty": 0.0,
+    "reason": "",
+    "message": "",
+    "flags": [""],
+    "p_correct": 0.0,
+    "explanation": {
+        "groups": [{"text": "", "share": 0.0, "members": [0]}],
+        "consensus": "",
+        "unsupported": [{"text": "", "start": 0, "end": 0}],
+        "sentences": [{"text": "", "start": 0, "end": 0, "uncertainty": 0.0}],
+    },
+}
+_SOMETIMES = ("p_correct", "accept", "explanation")
+
+# A chunk is the most that a kill can lose. NLI takes up to seconds a row.
+_CHUNK_ROWS = 256
+_CHUNK_ROWS_NLI = 8
+_CHUNK_CHARS = 2**23
+
+
+@dataclass(slots=True)
+class Summary:
+    """Counts of rows, and the first message of each reason for having no score."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    flags: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)
+    renamed: dict[str, str] = field(default_factory=dict)
+
+    def count(self, result: Row) -> None:
+        self.counts["rows"] += 1
+        if "accept" in result:
+            self.counts["accepted"] += result["accept"]
+        for flag in result["flags"]:
+            self.flags[flag] += 1
+        if reason := result["reason"]:
+            self.reasons[reason] += 1
+            self.examples.setdefault(reason, result["message"])
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """What to do with each row. `scoring` holds `Scorer`'s arguments, so a job can be sent."""
+
+    scoring: dict[str, Any] = field(default_factory=dict)
+    layout: Layout = field(default_factory=Layout)
+    explain: bool = False
+
+    def read(self, source: Any) -> Iterator[Record]:
+        return read_rows(source, self.layout, labels=False)
+
+    def settings(self, scorer: Scorer) -> dict[str, Any]:
+        """All that an output row depends on, apart from the row."""
+        path = self.scoring.get("calibration")
+        return scorer.settings | {
+            "calibration": path and hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16],
+            "explain": self.explain,
+            "semuq_format": RESULT_FORMAT,
+        }
+
+
+def score_file(
+    job: Job, scorer: Scorer, source: Path, output: Path, advance: Callable[[int], object] = int
+) -> Summary:
+    """Results are journalled under a digest of their rows, so a changed input is scored afresh."""
+    check_output(output, source)
+    summary = Summary()
+
+    def rows(journal: Journal) -> Iterator[Row]:
+        for chunk in score_chunks(job.read(source), scorer, job.explain, summary, journal):
+            yield from (output_row(record, result, summary.renamed) for record, result in chunk)
+            advance(len(chunk))
+
+    with journal_for(output, job.settings(scorer)) as journal:
+        write_rows(rows(journal), output, RESULT_LIKE)
+    return summary
+
+
+def score_chunks(
+    records: Iterable[Record],
+    scorer: Scorer,
+    explain: bool,
+    summary: Summary,
+    journal: Journal | None = None,
+) -> Iterator[list[tuple[Record, Row]]]:
+    """Each record with its result, in order, a chunk at a time."""
+    size = _CHUNK_ROWS_NLI if "nli" in scorer.settings else _CHUNK_ROWS
+
+    def score(inputs: list[Row]) -> list[Row]:
+        return [result.to_dict() for result in scorer.score_many(inputs, explain=explain)]
+
+    for number, chunk in enumerate(_chunks(records, size)):
+        inputs = [{"semuq_error": r.error} if r.error else r.fields for r in chunk]
+        if journal is None:
+            results = score(inputs)
+        elif results := journal.get(key := digest([number, inputs])):
+            summary.counts["resumed"] += len(results)
+        else:
+            journal.put(key, results := score(inputs))
+        pairs = list(zip(chunk, results, strict=True))
+        for record, result in pairs:
+            if result["reason"]:
+                result["message"] = f"{record.place}: {result['message']}"
+            summary.count(result)
+        yield pairs
+
+
+def _chunks(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
+    chunk: list[Record] = []
+    held = 0
+    for record in records:
+        chunk.append(record)
+        held += sum(map(_rough_size, record.original.values()))
+        if len(chunk) == size or held > _CHUNK_CHARS:
+            yield chunk
+            chunk, held = [], 0
+    if chunk:
+        yield chunk
+
+
+def _rough_size(value: Any) -> int:
+    """Characters, judging a list by its first item."""
+    if isinstance(value, list):
+        return len(value) and len(value) * _rough_size(value[0])
+    return len(value) if isinstance(value, str) else 8
+
+
+def output_row(record: Record, result: Row, renamed: dict[str, str]) -> Row:
+    """The user's columns and the result."""
+    if "semuq_format" not in record.original:
+        return merge(record.original, result, renamed)
+    # An earlier run's decision must not stand beside a new score as if it belonged to it.
+    stale = [name for name in _SOMETIMES if name not in result]
+    row = merge(record.original, result | dict.fromkeys(stale), renamed)
+    return {name: value for name, value in row.items() if name not in stale}

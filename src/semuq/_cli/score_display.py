@@ -1,0 +1,75 @@
+"""What `semuq score` shows to people."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from semuq._batch.score import Summary
+from semuq._cli.display import plain
+from semuq._files.record import Record
+from semuq._rows import message_text
+
+_ID_WIDTH = 12
+
+
+def summary_lines(summary: Summary, method: str, seconds: float) -> Iterator[str]:
+    counts = summary.counts
+    scored = counts["rows"] - summary.reasons.total()
+    line = f"Scored {scored:,} of {counts['rows']:,} rows with {method} in {seconds:.1f} s"
+    if counts["resumed"]:
+        line += f" ({counts['resumed']:,} resumed from an earlier run)"
+    yield f"{line}; accepted {counts['accepted']:,}." if "accepted" in counts else f"{line}."
+    for reason, count in summary.reasons.most_common():
+        yield f"No score, {reason}: {count:,}. The first is {summary.examples[reason]}"
+    if summary.flags:
+        yield "Flags: " + ", ".join(f"{flag} {n:,}" for flag, n in summary.flags.most_common())
+    if summary.renamed:
+        pairs = ", ".join(f"{old} as {new}" for old, new in summary.renamed.items())
+        yield f"Input columns with the name of a result are kept under a new name: {pairs}"
+
+
+def table_lines(scored: Iterable[tuple[Record, dict[str, Any]]], width: int) -> Iterator[str]:
+    """Columns have fixed widths, so that rows can be shown as they are scored."""
+    for number, (record, result) in enumerate(scored):
+        decision = _decision(result)
+        titles = ["id", "uncertainty", *decision, "question", "answer", "notes"]
+        fixed = [_ID_WIDTH, *map(len, titles[1:-3])]
+        room = max(width - sum(fixed) - 2 * len(titles), 30)
+        widths = [*fixed, room * 45 // 100, room * 30 // 100, room // 4]
+        if number == 0:
+            yield _line(titles, widths)
+
+        fields = record.fields
+        name = record.place if fields.get("id") is None else fields["id"]
+        score = "-" if result["uncertainty"] is None else f"{result['uncertainty']:.3f}"
+        texts = [message_text(fields.get("question")), fields.get("answer") or ""]
+        notes = result["reason"] or " ".join(result["flags"])
+        yield _line([name, score, *decision.values(), *texts, notes], widths)
+        for detail in _details(result):
+            yield _line(["", detail], [_ID_WIDTH, width - _ID_WIDTH - 3])
+
+
+def _decision(result: dict[str, Any]) -> dict[str, str]:
+    if "accept" not in result:
+        return {}
+    chance = "-" if result["p_correct"] is None else f"{result['p_correct']:.2f}"
+    return {"p_correct": chance, "accept": "yes" if result["accept"] else "no"}
+
+
+def _details(result: dict[str, Any]) -> Iterator[str]:
+    if result["reason"]:
+        yield result["message"]
+    if explanation := result.get("explanation"):
+        yield from (f"{group['share']:4.0%} {group['text']}" for group in explanation["groups"])
+        if spans := explanation["unsupported"]:
+            yield "unsupported: " + "; ".join(span["text"] for span in spans)
+
+
+def _line(cells: list[Any], widths: list[int]) -> str:
+    from rich.text import Text
+
+    fitted = []
+    for cell, width in zip(cells, widths, strict=True):
+        text = Text(plain(" ".join(str(cell)[:1000].split())))
+        text.truncate(width, overflow="ellipsis", pad=True)
+        fitted.append(text.plain)
+    return "  ".join(fitted).rstrip()

@@ -1,0 +1,77 @@
+"""A row's columns under semuq's own keys."""
+
+import datetime
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from semuq._errors import InputError
+from semuq._files.cells import cell_text, list_or_text, parse_gold, parse_printed, parse_verdict
+from semuq._files.columns import Columns
+from semuq._files.replies import reply_text
+from semuq._files.values import as_text
+from semuq._records import RESULT_FORMAT
+
+
+def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
+    """Raises `InputError` for a cell that cannot be read. `parse_row` checks the values later."""
+    if "semuq_format" in row:
+        _check_format(row["semuq_format"])
+    fields: dict[str, Any] = {}
+    for role, name in columns.roles.items():
+        if role in ("correct", "wrong"):
+            if fields.get("correct") is None:
+                fields["correct"] = parse_verdict(row[name], role, name)
+        elif role != "sample":
+            fields[role] = _READERS[role](row[name], name)
+    if columns.wide:
+        fields["samples"] = [one_text(row[name]) for name in columns.wide]
+    return fields
+
+
+def one_text(value: Any, _name: str = "") -> Any:
+    """A cell that holds one reply."""
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta | Decimal):
+        return as_text(value)
+    return cell_text(reply_text(value))
+
+
+def _check_format(version: Any) -> None:
+    if str(version).isdecimal() and int(str(version)[:9]) > RESULT_FORMAT:
+        raise InputError(f"a newer semuq wrote this row (format {version}); upgrade to read it")
+
+
+def _samples(value: Any, name: str) -> Any:
+    if isinstance(value, str):
+        value = parse_printed(value, name, numbers_as_text=True)
+    return list(map(one_text, value)) if isinstance(value, list | tuple) else value
+
+
+def _numbers(value: Any, name: str) -> Any:
+    return parse_printed(value, name) if isinstance(value, str) else value
+
+
+def _prompt(value: Any, _name: str) -> Any:
+    return list_or_text(value) if isinstance(value, str | list) else one_text(value)
+
+
+def _settings(value: Any, name: str) -> Any:
+    """Only `sample` leaves a mapping here; a user's own column of this name is ignored."""
+    with suppress(InputError):
+        return _numbers(value, name)
+    return None
+
+
+_READERS = {
+    "id": lambda value, _name: value,
+    "question": _prompt,
+    "context": _prompt,
+    "answer": lambda value, name: value if value is None else one_text(value) or "",
+    "samples": _samples,
+    "sample_logprobs": _numbers,
+    "answer_logprobs": _numbers,
+    "vectors": _numbers,
+    "sampling": _settings,
+    "gold": parse_gold,
+}

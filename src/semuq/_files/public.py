@@ -1,0 +1,28 @@
+"""Reading rows from Python."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from semuq._files import reading
+from semuq._files.columns import Layout
+
+
+def read_rows(
+    source: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    id_pattern: str | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Give the rows of a file, folder or frame one by one, ready for `Scorer.score_many`.
+
+    `columns` maps a role to a column whose name is not a usual one: `{"samples": "runs"}`.
+    `sheet` chooses an Excel sheet. `id_pattern` is a regular expression whose first group is the
+    part of an id that a question's rows share. A row that cannot be read is given as
+    `{"semuq_error": "line 3: ..."}`, which scores as `invalid_row`.
+    """
+    layout = Layout(dict(columns or {}), sheet, id_pattern)
+    return (
+        {"semuq_error": f"{record.place}: {record.error}"} if record.error else record.fields
+        for record in reading.read_rows(source, layout)
+    )

@@ -1,0 +1,141 @@
+"""Write rows in the format of the file's name. The file appears whole or not at all."""
+
+import csv
+import gzip
+import os
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from semuq._atomic import replacing
+from semuq._errors import InputError
+from semuq._files.cells import guard_formula
+from semuq._files.sources import suffix
+from semuq._files.values import as_json, as_text
+
+Row = dict[str, Any]
+
+_TEXT = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
+_BINARY = (".parquet", ".xlsx")
+_ROWS_AT_ONCE = 256
+
+
+def check_output(path: Path, *inputs: str | os.PathLike[str]) -> None:
+    """Refuse, before any work is done, an output that cannot be written or is an input."""
+    if path.is_dir():
+        raise InputError(f"the output {path} is a folder; name a file, such as scores.jsonl")
+    if suffix(path) not in _TEXT and path.suffix.lower() not in _BINARY:
+        raise InputError(
+            f"the output's name gives its format: end {path} in {', '.join(_TEXT)} "
+            f"(each may be followed by .gz), {' or '.join(_BINARY)}"
+        )
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: the folder {path.parent} does not exist")
+    if path.exists() and not path.is_file():
+        raise InputError(f"the output {path} is not a regular file")
+    for source in map(Path, inputs):
+        if _holds(source, path):
+            raise InputError(f"the output {path} would overwrite or join the input; name another")
+
+
+def _holds(source: Path, output: Path) -> bool:
+    if str(source) == "-":
+        return output.exists() and os.path.samestat(os.fstat(0), output.stat())
+    if source.is_dir():
+        return output.resolve().is_relative_to(source.resolve())
+    return source.exists() and output.exists() and output.samefile(source)
+
+
+def merge(original: Mapping[str, Any], added: Mapping[str, Any], renamed: dict[str, str]) -> Row:
+    """The user's columns, then `added`. One that clashes gets a new name, noted in `renamed`."""
+    if original.keys().isdisjoint(added):
+        return {**original, **added}
+    row = {}
+    for name, value in original.items():
+        new = name
+        while new in added or (new != name and new in original):
+            new = renamed[name] = f"input_{new}"
+        row[new] = value
+    return {**row, **added}
+
+
+def json_line(row: Row) -> bytes:
+    return f"{as_json(row)}\n".encode("utf-8", "backslashreplace")
+
+
+def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None = None) -> None:
+    """`like` has a typical value for columns that may be all null, to fix their Parquet type."""
+    ending, zipped = suffix(path), path.suffix.lower() == ".gz"
+    with replacing(path) as temporary:
+        if ending in (".jsonl", ".ndjson", ".json"):
+            with _open_text(temporary, zipped) as stream:
+                stream.writelines(_json_array(rows) if ending == ".json" else _json_lines(rows))
+            return
+        # A table's columns and their types are known only once every row has been seen.
+        with tempfile.TemporaryFile(dir=path.parent) as file:
+            table = _Table(rows, file)
+            if ending == ".parquet":
+                from semuq._files.parquet import write_parquet
+
+                write_parquet(table.names, table.batches, temporary, like or {})
+            elif ending == ".xlsx":
+                from semuq._files.excel import write_excel
+
+                write_excel(table.names, table, temporary)
+            else:
+                with _open_text(temporary, zipped) as stream:
+                    _write_csv(table.names, table, stream, "\t" if ending == ".tsv" else ",")
+
+
+def _open_text(path: Path, zipped: bool) -> IO[str]:
+    text: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+    return gzip.open(path, "wt", compresslevel=4, **text) if zipped else path.open("w", **text)
+
+
+def _json_lines(rows: Iterable[Row]) -> Iterator[str]:
+    return (f"{as_json(row)}\n" for row in rows)
+
+
+def _json_array(rows: Iterable[Row]) -> Iterator[str]:
+    yield "["
+    for number, row in enumerate(rows):
+        yield f"{',' if number else ''}\n{as_json(row)}"
+    yield "\n]\n"
+
+
+def _write_csv(names: Sequence[str], rows: Iterable[Row], stream: IO[str], separator: str) -> None:
+    writer = csv.writer(stream, delimiter=separator)
+    for cells in chain([names], (map(row.get, names) for row in rows)):
+        writer.writerow(guard_formula(as_text(cell)) for cell in cells)
+
+
+class _Table:
+    """Rows that wait in a file, with the names of all their columns."""
+
+    def __init__(self, rows: Iterable[Row], file: IO[bytes]) -> None:
+        self._file = file
+        self._count = 0
+        names: Row = {}
+        for row in rows:
+            names |= row
+            pickle.dump(row, file)
+            self._count += 1
+        self.names = list(names)
+
+    def __iter__(self) -> Iterator[Row]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
+
+    def batches(self) -> Iterator[list[Row]]:
+        batch: list[Row] = []
+        end = 0
+        for row in self:
+            batch.append(row)
+            if len(batch) == _ROWS_AT_ONCE or self._file.tell() - end > 2**23:
+                yield batch
+                batch, end = [], self._file.tell()
+        if batch:
+            yield batch
