@@ -1,5 +1,12 @@
-"""Can I trust this LLM answer? Score how far a model's samples disagree in meaning."""
+"""Can I trust this LLM answer? Score how far a model's samples disagree in meaning.
 
+The names here and in `semuq.integrations` are the public interface; the rest may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from semuq._decisions.calibration import Calibration
 from semuq._errors import (
     CalibrationError,
     InputError,
@@ -11,18 +18,64 @@ from semuq._errors import (
 from semuq._records import Explanation, Group, Result, Sentence, Span
 from semuq._scorer import Scorer, score
 
+if TYPE_CHECKING:
+    from semuq._ask import Answer, aask, ask
+    from semuq._batch.batches import BatchScorer
+    from semuq._calibrate.public import calibrate
+    from semuq._evaluation.stored import evaluate
+    from semuq._files.public import read_rows
+    from semuq._models.encoders.endpoint import OpenAIEmbedder
+    from semuq._sampling.base import Usage
+    from semuq.integrations.openai import wrap
+
+# Imported on first use, to keep the time to a first score short.
+_LAZY = {
+    "Answer": "_ask",
+    "BatchScorer": "_batch.batches",
+    "OpenAIEmbedder": "_models.encoders.endpoint",
+    "Usage": "_sampling.base",
+    "aask": "_ask",
+    "ask": "_ask",
+    "calibrate": "_calibrate.public",
+    "evaluate": "_evaluation.stored",
+    "read_rows": "_files.public",
+    "wrap": "integrations.openai",
+}
+
 __all__ = [
+    "Answer",
+    "BatchScorer",
+    "Calibration",
     "CalibrationError",
     "Explanation",
     "Group",
     "InputError",
     "MissingExtraError",
     "ModelError",
+    "OpenAIEmbedder",
     "Result",
     "SamplingError",
     "Scorer",
     "SemuqError",
     "Sentence",
     "Span",
+    "Usage",
+    "aask",
+    "ask",
+    "calibrate",
+    "evaluate",
+    "read_rows",
     "score",
+    "wrap",
 ]
+
+if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'semuq' has no attribute {name!r}")
+        return getattr(import_module(f"semuq.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

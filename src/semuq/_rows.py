@@ -44,7 +44,7 @@ class Row:
             self,
             samples=self.samples[:count],
             positions=self.positions[:count],
-            missing=self.positions[count - 1] + 1 - count,
+            missing=self.positions[count - 1] + 1 - count if count else 0,
             sample_logprobs=self.sample_logprobs and self.sample_logprobs[:count],
             vectors=None if self.vectors is None else self.vectors[:count],
         )
@@ -54,6 +54,8 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     """Check a mapping with the documented keys. Raises `InputError`, naming the field."""
     if not isinstance(fields, Mapping):
         raise InputError(f"a row must be a mapping with 'samples', not {_kind(fields)}")
+    if unreadable := fields.get("semuq_error"):  # left by `read_rows`
+        raise InputError(unreadable)
     vectors = _items(fields.get("vectors"), "vectors")
     logprobs = _items(fields.get("sample_logprobs"), "sample_logprobs")
     given = _items(fields.get("samples"), "samples")

@@ -3,13 +3,15 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import lru_cache, partial
 from itertools import islice
-from typing import Any
+from typing import Any, get_args
 
-from semuq._errors import InputError
+from semuq._decisions import deciding
+from semuq._decisions.calibration import Calibration
+from semuq._errors import CalibrationError, InputError
 from semuq._methods import DEFAULT_METHOD, find_method
-from semuq._methods.base import Measure, Precision, Setup
+from semuq._methods.base import Measure, Method, Precision, Setup
 from semuq._records import Result
 from semuq._rows import Row, parse_row
 
@@ -17,6 +19,22 @@ _ROWS_AT_ONCE = 256
 
 
 class Scorer:
+    """Scores sets of samples. It keeps nothing between calls, and threads can share it.
+
+    Args:
+        method: "match" (the default), "seu", "se", "dse", "kle" or "gnll". "seu@1" pins a version.
+        embedder: A hub id, a folder, "st:ID", "openai:MODEL", or an object with `encode(texts)`.
+        precision: "int8" (the default) or "float32", for `seu`'s encoder.
+        nli: The classifier of "se", "dse" and "kle": a hub id, a folder or your own object.
+        options: The method's own options, by name.
+        calibration: A `Calibration` or its file. Adds `p_correct` and `accept`, supplies the
+            settings that are left out, and raises `CalibrationError` for those that differ.
+        device: Where PyTorch models run. By default a GPU is used if there is one.
+        threads: The most threads that a model uses. By default, one a core.
+
+    Models load on first use, or at once with a calibration.
+    """
+
     def __init__(
         self,
         method: str | None = None,
@@ -25,27 +43,39 @@ class Scorer:
         precision: Precision | None = None,
         nli: Any = None,
         options: Mapping[str, Any] | None = None,
-        calibration: str | os.PathLike[str] | None = None,
+        calibration: Calibration | str | os.PathLike[str] | None = None,
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
-        setup = Setup(embedder, precision, nli, device, threads, dict(options or {}))
-        self._method = find_method(method or DEFAULT_METHOD)(setup)
-        self.calibration = None
+        if precision not in (None, *get_args(Precision)):
+            raise InputError(f"precision must be 'int8' or 'float32', not {precision!r}")
+        if threads is not None and (not isinstance(threads, int) or threads < 1):
+            raise InputError(f"threads must be a whole number of at least 1, not {threads!r}")
+        embedder, nli = (str(m) if isinstance(m, os.PathLike) else m for m in (embedder, nli))
+        self._setup = Setup(embedder, precision, nli, device, threads, dict(options or {}))
+        self._calibration = _loaded(calibration)
+        if self._calibration is None:
+            self._method = find_method(method or DEFAULT_METHOD)(self._setup)
+        else:
+            self._method = deciding.calibrated_method(self._calibration, method, self._setup)
 
     @property
     def method(self) -> str:
         return self._method.name
 
     @property
+    def calibration(self) -> Calibration | None:
+        return self._calibration
+
+    @property
     def settings(self) -> dict[str, Any]:
-        method = self._method
-        return {"method": method.name, "method_version": method.version, **method.settings()}
+        """The method, its version, and the models and options that its scores depend on."""
+        return {**self._method.identity(), **self._method.settings()}
 
     def score(
         self,
         samples: Iterable[str | None] | None = None,
-        question: str | None = None,
+        question: Any = None,
         answer: str | None = None,
         *,
         context: Any = None,
@@ -54,63 +84,120 @@ class Scorer:
         answer_logprobs: Any = None,
         explain: bool = False,
     ) -> Result:
-        row = parse_row(
-            {
-                "samples": samples,
-                "question": question,
-                "answer": answer,
-                "context": context,
-                "vectors": vectors,
-                "sample_logprobs": sample_logprobs,
-                "answer_logprobs": answer_logprobs,
-            }
-        )
-        return self.score_rows([row], explain)[0]
+        """Score one question's samples. `answer` is the reply that the user will see.
+
+        Too few usable samples give a result without a score. An argument of the wrong kind raises
+        `InputError`, and a row that the calibration does not cover raises `CalibrationError`.
+        """
+        fields = {
+            "samples": samples,
+            "question": question,
+            "answer": answer,
+            "context": context,
+            "vectors": vectors,
+            "sample_logprobs": sample_logprobs,
+            "answer_logprobs": answer_logprobs,
+        }
+        return score_rows(self, [self._admit(fields)], explain)[0]
 
     def score_many(
         self, rows: Iterable[Mapping[str, Any]], *, explain: bool = False
     ) -> list[Result]:
+        """Score mappings with the keys that `score` takes, or a pandas or Polars frame, in order.
+
+        A bad row gets a result with a reason, and the others are scored.
+        """
+        if isinstance(rows, str | bytes | os.PathLike | Mapping):
+            raise InputError(
+                "score_many takes a list of rows; use score() for one, or read_rows() for a file"
+            )
+        if hasattr(rows, "columns"):
+            from semuq._files.public import read_rows
+
+            rows = read_rows(rows)
         results: list[Result] = []
         remaining = iter(rows)
-        while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
-            parsed = [_parse(fields) for fields in chunk]
-            scored = iter(self.score_rows([r for r in parsed if isinstance(r, Row)], explain))
-            results += [
-                next(scored) if isinstance(row, Row) else unscored(self, "invalid_row", str(row))
-                for row in parsed
-            ]
+        while chunk := [self._admit_or_refuse(row) for row in islice(remaining, _ROWS_AT_ONCE)]:
+            scored = iter(score_rows(self, [row for row in chunk if isinstance(row, Row)], explain))
+            results += [next(scored) if isinstance(row, Row) else row for row in chunk]
         return results
 
-    def score_rows(self, rows: Sequence[Row], explain: bool) -> list[Result]:
-        method = self._method
-        ready = [row for row in rows if len(row.samples) >= method.min_samples]
-        measures = iter(method.measure(ready, explain) if ready else ())
-        return [
-            self._result(
-                row,
-                next(measures)
-                if len(row.samples) >= method.min_samples
-                else Measure(None, reason="too_few_samples", message="too few"),
-            )
-            for row in rows
-        ]
+    def score_rows(self, rows: Sequence[Row], explain: bool) -> list[Result]:  # INTERIM
+        return score_rows(self, rows, explain)
 
-    def _result(self, row: Row, measure: Measure) -> Result:
-        flags = (
-            measure.flags
-            + ("missing_samples",) * bool(row.missing)
-            + ("empty_answer",) * (row.answer == "")
-        )
-        return Result(
-            uncertainty=measure.value,
-            reason=measure.reason,
-            message=measure.message,
-            flags=flags,
-            n_samples=len(row.samples),
-            method=self._method.name,
-            method_version=self._method.version,
-            explanation=measure.explanation,
-        )
+    def _admit(self, fields: Mapping[str, Any]) -> Row:
+        row = parse_row(fields)
+        if self._calibration:
+            deciding.check_row(self._calibration, self._method, row)
+        return row
+
+    def _admit_or_refuse(self, fields: Mapping[str, Any]) -> Row | Result:
+        try:
+            return self._admit(fields)
+        except InputError as error:
+            return unscored(self, "invalid_row", str(error))
+        except CalibrationError as error:
+            return unscored(self, "calibration_mismatch", str(error))
+
+
+def score(
+    samples: Iterable[str | None] | None = None,
+    question: Any = None,
+    answer: str | None = None,
+    *,
+    method: str | None = None,
+    embedder: Any = None,
+    calibration: Calibration | str | os.PathLike[str] | None = None,
+    context: Any = None,
+    vectors: Any = None,
+    sample_logprobs: Any = None,
+    answer_logprobs: Any = None,
+    explain: bool = False,
+) -> Result:
+    """Score one question's samples, as `Scorer(...).score(...)` does.
+
+    Models given by name stay loaded between calls. `vectors` make "seu" the default method.
+    """
+    if calibration is None and method is None and vectors is not None:
+        method = "seu"
+    return shared_scorer(method, embedder, calibration).score(
+        samples,
+        question,
+        answer,
+        context=context,
+        vectors=vectors,
+        sample_logprobs=sample_logprobs,
+        answer_logprobs=answer_logprobs,
+        explain=explain,
+    )
+
+
+def shared_scorer(
+    method: str | None = None,
+    embedder: Any = None,
+    calibration: Calibration | str | os.PathLike[str] | None = None,
+) -> Scorer:
+    """The same scorer for the same choices, so that models given by name load once."""
+    make = _remembered if isinstance(embedder, str | os.PathLike | None) else Scorer
+    return make(method, embedder, calibration=_loaded(calibration))
+
+
+_remembered = lru_cache(maxsize=8)(Scorer)
+default_scorer = shared_scorer  # INTERIM
+
+
+def _loaded(calibration: Calibration | str | os.PathLike[str] | None) -> Calibration | None:
+    if calibration is None or isinstance(calibration, Calibration):
+        return calibration
+    return Calibration.load(calibration)
+
+
+def score_rows(scorer: Scorer, rows: Sequence[Row], explain: bool = False) -> list[Result]:
+    """Score rows that are already checked."""
+    measure = partial(_measure, scorer._method, explain=explain)
+    if scorer.calibration is None:
+        return measure(rows)
+    return deciding.decide(scorer.calibration, rows, measure)
 
 
 def unscored(scorer: Scorer, reason: str, message: str) -> Result:
@@ -120,25 +207,52 @@ def unscored(scorer: Scorer, reason: str, message: str) -> Result:
         reason=reason,
         message=message,
         n_samples=0,
-        method=scorer._method.name,
-        method_version=scorer._method.version,
+        **scorer._method.identity(),
         accept=None if scorer.calibration is None else False,
     )
 
 
-def _parse(fields: Mapping[str, Any]) -> Row | InputError:
-    try:
-        return parse_row(fields)
-    except InputError as error:
-        return error
+def _measure(method: Method, rows: Sequence[Row], explain: bool) -> list[Result]:
+    obstacles = [_obstacle(method, row) for row in rows]
+    ready = [row for row, obstacle in zip(rows, obstacles, strict=True) if obstacle is None]
+    measures = iter(method.measure(ready, explain) if ready else ())
+    return [
+        _result(method, row, obstacle or next(measures))
+        for row, obstacle in zip(rows, obstacles, strict=True)
+    ]
 
 
-@cache
-def default_scorer() -> Scorer:
-    return Scorer()
+def _obstacle(method: Method, row: Row) -> Measure | None:
+    usable = len(row.samples)
+    if usable < method.min_samples:
+        message = (
+            f"{usable} of {usable + row.missing} samples can be used (empty ones cannot), "
+            f"and {method.name} needs at least {method.min_samples}"
+        )
+        return Measure(None, reason="too_few_samples", message=message)
+    if method.min_samples and not row.samples[0] and not method.takes_vectors:
+        message = f"{method.name} needs the samples' text; score vectors with the method seu"
+        return Measure(None, reason="no_text", message=message)
+    return None
 
 
-def score(
-    samples: Any = None, question: str | None = None, answer: str | None = None, **more: Any
-) -> Result:
-    return default_scorer().score(samples, question, answer, **more)
+def _result(method: Method, row: Row, measure: Measure) -> Result:
+    if measure.value is not None and not math.isfinite(measure.value):
+        measure = Measure(None, measure.flags, reason="not_finite", message="the score overflowed")
+    flags = measure.flags
+    if row.missing:
+        flags += ("missing_samples",)
+    if row.answer == "":
+        flags += ("empty_answer",)
+    if row.sampling and isinstance(drawn := row.sampling.get("flags"), list):
+        flags += tuple(flag for flag in drawn if isinstance(flag, str) and flag not in flags)
+    return Result(
+        uncertainty=measure.value,
+        reason=measure.reason,
+        message=measure.message,
+        flags=flags,
+        n_samples=len(row.samples),
+        method=method.name,
+        method_version=method.version,
+        explanation=measure.explanation,
+    )

@@ -73,6 +73,10 @@ class Method(ABC):
     @abstractmethod
     def __init__(self, setup: Setup) -> None: ...
 
+    @classmethod
+    def identity(cls) -> dict[str, Any]:
+        return {"method": cls.name, "method_version": cls.version}
+
     @abstractmethod
     def settings(self) -> dict[str, Any]:
         """All that the score depends on, as JSON values under the names of `Setup`'s fields."""

@@ -10,7 +10,7 @@ from typing import Any
 from semuq._errors import ModelError
 
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_SETTINGS = ["*.json", "README.md", "vocab.txt", "merges.txt", "*.model"]
+_SETTINGS = ["*.json", "*.jinja", "README.md", "vocab.txt", "merges.txt", "*.model"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "runs/*"]
 _WEIGHTS = ("model.safetensors", "model-*.safetensors", "pytorch_model*.bin")
 

@@ -45,7 +45,7 @@ def load_encoder(
 
 
 def _from_object(embedder: Any, prefix: str | None, precision: str | None) -> Encoder:
-    name = getattr(embedder, "name", None) or getattr(embedder, "__qualname__", None)
+    name = getattr(embedder, "name", None)
     library = sys.modules.get("sentence_transformers")
     if library and isinstance(embedder, library.SentenceTransformer):
         name = name or f"st:{getattr(embedder.tokenizer, 'name_or_path', '')}"
@@ -58,4 +58,6 @@ def _from_object(embedder: Any, prefix: str | None, precision: str | None) -> En
             "an embedder is a hub id, a folder, a function or an object with encode(texts), "
             f"not {type(embedder).__name__}"
         )
-    return CustomEncoder(str(name or type(embedder).__qualname__), encode, prefix or "")
+    if not isinstance(embedder, OpenAIEmbedder):
+        name = f"object:{name or getattr(embedder, '__qualname__', type(embedder).__qualname__)}"
+    return CustomEncoder(str(name), encode, prefix or "")

@@ -3,14 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from numpy.typing import ArrayLike, NDArray
-
-
-class Embedder(Protocol):
-    """Your own embedder. A `SentenceTransformer` or a model2vec `StaticModel` is one."""
-
-    def encode(self, texts: list[str], /) -> ArrayLike:
-        """One vector a text, in order."""
+from numpy.typing import NDArray
 
 
 class Seen(NamedTuple):

@@ -1,0 +1,1 @@
+"""Make a calibration from labelled rows."""

@@ -1,0 +1,94 @@
+"""`semuq calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from semuq._cli import options as shared
+from semuq._cli.display import note
+from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
+from semuq._cli.judge_options import JudgeModelOption, JudgeOption, JudgeUrlOption
+from semuq._decisions.calibration import Calibration
+from semuq._errors import InputError, MissingExtraError
+from semuq._scorer import Scorer
+
+
+def calibrate(
+    file: Annotated[str, typer.Argument(help="Rows with samples, and 'correct' or 'gold'.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="The calibration to write. Its plots go beside it."),
+    ],
+    risk: Annotated[
+        float, typer.Option(help="The largest share of accepted answers that may be wrong.")
+    ] = 0.1,
+    confidence: Annotated[float, typer.Option(help="How sure the guarantee is.")] = 0.95,
+    n: Annotated[
+        int | None,
+        typer.Option("-n", help="The samples a question in use.", show_default="as in the rows"),
+    ] = None,
+    adaptive: Annotated[
+        bool, typer.Option("--adaptive", help="Also certify a rule that stops sampling early.")
+    ] = False,
+    method: shared.MethodOption = None,
+    embedder: shared.EmbedderOption = None,
+    precision: shared.PrecisionOption = None,
+    nli: shared.NliOption = None,
+    option: shared.MethodOptions = None,
+    device: shared.DeviceOption = None,
+    judge: JudgeOption = None,
+    judge_model: JudgeModelOption = None,
+    judge_base_url: JudgeUrlOption = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    id_pattern: IdPatternOption = None,
+) -> None:
+    """Fit p_correct, and a threshold with a guaranteed error rate, on labelled rows."""
+    from semuq._calibrate.plots import draw
+    from semuq._calibrate.study import check_request, study
+    from semuq._evaluation.labelled import read_labelled
+    from semuq._evaluation.llm_judge import choose_judge
+
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"cannot write {output}: name a file in a folder that exists")
+    if output.resolve() == Path(file).resolve():
+        raise InputError(f"{output} is the input; write the calibration to another file")
+    scorer = Scorer(
+        method, embedder, precision=precision, nli=nli, options=shared.pairs(option), device=device
+    )
+    check_request(scorer, risk, confidence, n)
+    labelled = read_labelled(
+        file, layout(column, sheet, id_pattern), choose_judge(judge, judge_model, judge_base_url)
+    )
+    done = study(labelled, scorer, risk, confidence, n, adaptive)
+    done.calibration.save(output)
+    for line in done.notes:
+        note(line)
+    print(_summary(done.calibration))
+    picture = output.with_name(f"{output.stem}.plots.png")
+    try:
+        draw(done, picture)
+        note(f"Wrote {output} and {picture}.")
+    except MissingExtraError as error:
+        note(f"Wrote {output}, but no plots. {error}")
+
+
+def _summary(calibration: Calibration) -> str:
+    evidence = calibration.evidence
+    lines = [
+        f"With {calibration.confidence * 100:g}% confidence, at most {calibration.risk * 100:g}% "
+        "of accepted answers are wrong.",
+        f"About {evidence.accepted_share:.0%} of answers will be accepted: "
+        f"{calibration.scorer['method']} uncertainty up to {calibration.threshold:.4f} "
+        f"with {calibration.n_samples} samples.",
+        f"Of {evidence.certifying_rows:,} certifying rows, {evidence.accepted:,} are accepted and "
+        f"{evidence.wrong:,} of those are wrong.",
+    ]
+    if len(calibration.rounds) > 1:
+        saved = 1 - evidence.mean_samples / calibration.n_samples
+        lines.append(
+            f"Replayed on these rows, it stops after {evidence.mean_samples:.1f} samples on "
+            f"average, {saved:.0%} fewer."
+        )
+    return "\n".join(lines)
