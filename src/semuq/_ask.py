@@ -1,29 +1,59 @@
 """Sample an LLM and score its answer, in rounds where a calibration says so."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
+from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 from semuq._errors import InputError, SamplingError
-from semuq._limits import MAX_SAMPLES
 from semuq._records import Result
 from semuq._sampling.base import (
-    DEFAULT_SAMPLES,
+    DEFAULT_CONCURRENCY,
+    DEFAULT_TIMEOUT,
     FAILED,
     Draw,
     Prompt,
     Reply,
     Sampler,
     Sampling,
-    check_count,
+    Usage,
+    checked_sampling,
 )
-from semuq._sampling.rows import asked, drawn_fields
-from semuq._sampling.tasks import together
-from semuq._scorer import Scorer, unscored
+from semuq._sampling.connect import connect, has_endpoint
+from semuq._sampling.rows import asked, drawn_fields, greedy, make_prompt
+from semuq._sampling.tasks import blocking, together
+from semuq._scorer import Scorer, default_scorer
 
+DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 _NEED_LOGPROBS = ("se", "gnll")
 _CALIBRATED = ("temperature", "top_p", "max_tokens")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer(Result):
+    """An LLM's answer with its score. A sample that was empty, withheld or failed is None.
+
+    `sampling` holds the model and the settings that were really used.
+    """
+
+    question: str
+    answer: str
+    samples: tuple[str | None, ...]
+    sampling: Mapping[str, Any]
+    usage: Usage
+    context: str | None = None
+    answer_logprobs: list[float] | None = None
+    sample_logprobs: list[list[float] | None] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        """A row that `score` and, once it is labelled, `calibrate` can read."""
+        optional = ("question", "context", "answer", "answer_logprobs", "sample_logprobs")
+        row = {name: value for name in optional if (value := getattr(self, name)) is not None}
+        row.update(samples=list(self.samples), sampling=self.sampling, usage=asdict(self.usage))
+        return row | Result.to_dict(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +72,75 @@ class Assessment:
     result: Result
     row: dict[str, Any]
 
+    def answer(self) -> Answer:
+        scored = {field.name: getattr(self.result, field.name) for field in fields(Result)}
+        typed = {"samples": tuple(self.row["samples"]), "usage": Usage(**self.row["usage"])}
+        return Answer(**scored, **(self.row | typed))
+
+
+async def aask(
+    question: Prompt,
+    llm: Any = None,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    context: Any = None,
+    system: str | None = None,
+    n: int | None = None,
+    temperature: float | None = None,
+    top_p: float | None = None,
+    max_tokens: int | None = None,
+    seed: int | None = None,
+    logprobs: bool = False,
+    extra_body: Mapping[str, Any] | None = None,
+    scorer: Scorer | None = None,
+    explain: bool = False,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    timeout: float = DEFAULT_TIMEOUT,  # noqa: ASYNC109 (it bounds each call, not the whole)
+    device: str | None = None,
+) -> Answer:
+    """Draw a greedy answer and `n` samples at the same time, and score the answer.
+
+    `question` is text or a chat history. The LLM is `model` at an OpenAI-compatible `base_url`,
+    a local `model="hf:ID"`, or `llm`: an OpenAI client, a LangChain chat model, or a function
+    from the question to text. Samples default to 10, at temperature 1 and top-p 0.95, of at most
+    600 tokens; where `scorer` has a calibration, they follow it.
+
+    Raises `SamplingError` when no answer can be had.
+    """
+    scorer = scorer or default_scorer()
+    prompt = make_prompt(question, context, system)
+    settings = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens, "seed": seed}
+    plan = make_plan(scorer, n, model=model, logprobs=logprobs, **settings)
+    model = plan.model
+    if llm is None and model is None and not has_endpoint(base_url, api_key):
+        model = DEFAULT_LOCAL_MODEL
+        logging.getLogger("semuq").warning(
+            "No endpoint is set, so the small local model %s answers. It is often wrong.", model
+        )
+    sampler = connect(
+        llm,
+        base_url=base_url,
+        model=model,
+        api_key=api_key,
+        concurrency=concurrency,
+        timeout=timeout,
+        extra_body=extra_body,
+        device=device,
+    )
+    async with aclosing(sampler):
+        if scorer.calibration:  # a client or chat model may bring a model of its own
+            scorer.calibration.check_sampling(model=await sampler.model())
+        answer = _own_answer(sampler, prompt, plan.sampling)
+        draw = partial(sampler.draw, prompt)
+        return (
+            await _in_rounds(scorer, draw, answer, asked(question, context), plan, explain)
+        ).answer()
+
+
+ask = blocking(aask, "ask")
+
 
 def make_plan(
     scorer: Scorer,
@@ -52,20 +151,16 @@ def make_plan(
     **settings: Any,
 ) -> Plan:
     """Fill what is None from the calibration or the defaults, and refuse what breaks it."""
-    given = {name: value for name, value in settings.items() if value is not None}
-    rounds: tuple[int, ...] = (DEFAULT_SAMPLES if n is None else n,)
-    check_count("the number of samples", rounds[0], 2, MAX_SAMPLES)
-    if calibration := scorer.calibration:
-        calibration.check_sampling(
-            n, model=model, **{name: given.get(name) for name in _CALIBRATED}
-        )
-        known = {name: value for name, value in calibration.sampling.items() if value is not None}
-        given = {name: known[name] for name in _CALIBRATED if name in known} | given
-        rounds, model = tuple(calibration.rounds), model or known.get("model")
-    sampling = Sampling(**given, logprobs=logprobs or scorer.method in _NEED_LOGPROBS)
-    if sampling.temperature == 0:
-        raise InputError("samples need a temperature above 0: at 0 they agree, right or wrong")
-    return Plan(rounds, sampling, model)
+    if not isinstance(scorer, Scorer):
+        raise InputError(f"scorer must be a semuq.Scorer, not {type(scorer).__name__}")
+    settings["logprobs"] = logprobs or scorer.method in _NEED_LOGPROBS
+    count, sampling = checked_sampling(n, **settings)
+    if not (calibration := scorer.calibration):
+        return Plan((count,), sampling, model)
+    calibration.check_sampling(n, model=model, **{name: settings.get(name) for name in _CALIBRATED})
+    known = calibration.sampling
+    sampling = replace(sampling, **{name: known[name] for name in _CALIBRATED if known.get(name)})
+    return Plan(tuple(calibration.rounds), sampling, model or known.get("model"))
 
 
 def plan_like(scorer: Scorer, request: Mapping[str, Any], n: int | None, **settings: Any) -> Plan:
@@ -104,9 +199,16 @@ async def assess(
     return await _in_rounds(scorer, draw, given(), asked(prompt), plan, explain)
 
 
+async def _own_answer(sampler: Sampler, prompt: Prompt, sampling: Sampling) -> Draw:
+    draw = await sampler.draw(prompt, 1, greedy(sampling))
+    if draw.error:
+        raise SamplingError(f"the LLM gave no answer: {draw.error}")
+    return draw
+
+
 async def _in_rounds(
     scorer: Scorer,
-    draw: Any,
+    draw: Callable[[int, Sampling], Awaitable[Draw]],
     answer: Awaitable[Draw],
     question: Mapping[str, Any],
     plan: Plan,
@@ -122,16 +224,15 @@ async def _in_rounds(
             return Assessment(result, row)
         # Rounds count usable samples, and the maximum counts all, as when stored rows are replayed.
         target = next(count for count in plan.rounds if count > result.n_samples)
-        samples += await draw(
-            min(target - result.n_samples, left), replace(plan.sampling, drawn=drawn)
-        )
+        more = min(target - result.n_samples, left)
+        samples += await draw(more, replace(plan.sampling, drawn=drawn))
 
 
 def _score(scorer: Scorer, row: dict[str, Any], explain: bool) -> Result:
     calibration = scorer.calibration
-    fields = {**row, "answer": None} if calibration and not calibration.uses_answer else row
-    result = scorer.score_many([fields], explain=explain)[0]
+    scored = {**row, "answer": None} if calibration and not calibration.uses_answer else row
+    result = scorer.score_many([scored], explain=explain)[0]
     record = row["sampling"]
-    if result.uncertainty is None and "error" in record:
-        result = unscored(scorer, "sampling_failed", record["error"])
+    if result.reason == "too_few_samples" and "error" in record:
+        result = replace(result, reason="sampling_failed", message=record["error"])
     return replace(result, flags=tuple(dict.fromkeys((*result.flags, *record["flags"]))))

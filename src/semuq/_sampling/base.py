@@ -7,10 +7,12 @@ from numbers import Integral, Real
 from typing import Any, Protocol
 
 from semuq._errors import InputError
+from semuq._limits import MAX_SAMPLES
 
 Messages = Sequence[Mapping[str, Any]]
 Prompt = str | Messages
 
+LOCAL = "hf:"
 DEFAULT_SAMPLES = 10
 DEFAULT_CONCURRENCY = 16
 DEFAULT_TIMEOUT = 120.0
@@ -73,6 +75,9 @@ class Usage:
     completion_tokens: int = 0
     requests: int = 0
 
+    def __str__(self) -> str:
+        return f"{self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
+
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.prompt_tokens + other.prompt_tokens,
@@ -124,6 +129,16 @@ class Sampler(Protocol):
 
 def as_messages(prompt: Prompt) -> list[Mapping[str, Any]]:
     return [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(prompt)
+
+
+def checked_sampling(n: int | None, **settings: Any) -> tuple[int, Sampling]:
+    """The number of samples and their settings, from a user's choices; None is the default."""
+    n = DEFAULT_SAMPLES if n is None else n
+    check_count("the number of samples", n, 2, MAX_SAMPLES)
+    sampling = Sampling(**{name: value for name, value in settings.items() if value is not None})
+    if sampling.temperature == 0:
+        raise InputError("samples need a temperature above 0: at 0 they agree, right or wrong")
+    return int(n), sampling
 
 
 def check_count(name: str, value: object, least: int, most: float = math.inf) -> None:

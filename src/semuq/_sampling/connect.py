@@ -10,6 +10,7 @@ from semuq._sampling.base import (
     DEFAULT_CONCURRENCY,
     DEFAULT_RETRIES,
     DEFAULT_TIMEOUT,
+    LOCAL,
     Sampler,
     check_count,
 )
@@ -18,8 +19,7 @@ from semuq._sampling.function import OneAtATime, function_call
 if TYPE_CHECKING:
     from semuq._sampling.endpoint import Endpoint
 
-LOCAL = "hf:"
-DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+__all__ = ["LOCAL", "connect", "connect_endpoint", "has_endpoint"]
 
 
 def has_endpoint(base_url: str | None = None, api_key: str | None = None) -> bool:

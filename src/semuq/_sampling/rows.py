@@ -15,8 +15,8 @@ def make_prompt(question: Any, context: Any = None, system: str | None = None) -
     prompt: Prompt
     if is_history(question):
         prompt = [dict(message) for message in question]
-    elif isinstance(question, str):
-        prompt = question
+    elif isinstance(question, str | None):
+        prompt = question or ""
     else:
         raise InputError(
             "the question must be text or a list of messages, each with a 'role', "
@@ -41,13 +41,13 @@ def is_history(value: Any) -> bool:
     return bool(messages) and all(isinstance(m, Mapping) and "role" in m for m in messages)
 
 
-def asked(prompt: Prompt) -> dict[str, Any]:
+def asked(prompt: Prompt, context: Any = None) -> dict[str, Any]:
     """A row's `question`, which is the user's last turn, and `context`, which is the rest."""
     messages = as_messages(prompt)
     turns = [i for i, message in enumerate(messages) if message.get("role") == "user"]
     texts = [message_text(message) for message in messages]
     question = texts.pop(turns[-1]) if turns else ""
-    context = "\n".join(filter(None, texts))
+    context = "\n".join(filter(None, [parse_row({"context": context}).context, *texts]))
     return {"question": question, "context": context} if context else {"question": question}
 
 

@@ -6,12 +6,13 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Executor, Future
 from contextvars import copy_context
-from functools import partial
-from typing import Any, TypeVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
 from semuq._errors import InputError
 from semuq._models.lazy import Lazy
 
+P = ParamSpec("P")
 T = TypeVar("T")
 _THREAD = "semuq-loop"
 
@@ -53,6 +54,17 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()
+
+
+def blocking(function: Callable[P, Coroutine[Any, Any, T]], name: str) -> Callable[P, T]:
+    """The twin of an async function that waits for its result."""
+
+    @wraps(function)
+    def twin(*args: P.args, **more: P.kwargs) -> T:
+        return run(function(*args, **more))
+
+    twin.__name__ = twin.__qualname__ = name
+    return twin
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

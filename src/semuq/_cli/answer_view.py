@@ -1,0 +1,87 @@
+"""An answer, its score and the reasons, for a terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from semuq._ask import Answer
+from semuq._cli.display import console, plain
+from semuq._records import Explanation
+
+_DOUBTFUL_SENTENCES = 3
+_FLAGS = {
+    "cut_off": "some replies reached the token limit (raise --max-tokens)",
+    "filtered": "the provider withheld some replies",
+    "cached_samples": "a cache repeated a reply, and the copies were left out",
+    "settings_refused": "the model refused the temperature or top-p, and used its own",
+    "missing_samples": "some samples were empty or failed, and were left out",
+    "refused": "the model declined to answer",
+}
+
+
+def show_answer(answer: Answer) -> None:
+    table = _grid()
+    for label, value in _lines(answer):
+        table.add_row(Text(label, "bold"), value)
+    console().print(table)
+
+
+def _lines(answer: Answer) -> Iterator[tuple[str, RenderableType]]:
+    yield "Answer", _text(answer.answer or "(none)")
+    if answer.uncertainty is None:
+        yield "Uncertainty", _text(f"no score: {answer.message} ({answer.reason})")
+    else:
+        scale = f"({answer.method}; higher is less certain, and it is not a probability)"
+        yield "Uncertainty", Text.assemble((f"{answer.uncertainty:.3f} ", "bold"), (scale, "dim"))
+    if answer.accept is not None:
+        verdict = ("accept", "bold green") if answer.accept else ("do not accept", "bold red")
+        chance = "" if answer.p_correct is None else f" ({answer.p_correct:.0%} likely to be right)"
+        yield "Decision", Text.assemble(verdict, chance)
+    if answer.flags:
+        notes = (f"{flag}: {_FLAGS[flag]}" if flag in _FLAGS else flag for flag in answer.flags)
+        yield "Flags", _text("\n".join(notes))
+    if answer.explanation:
+        yield from _reasons(answer.explanation)
+
+    samples = _grid()
+    for number, sample in enumerate(answer.samples, start=1):
+        samples.add_row(Text(str(number), "dim"), _text(sample or "(missing)"))
+    yield "Samples", samples
+    yield (
+        "Used",
+        _text(f"{len(answer.samples)} samples of {answer.sampling['model']}; {answer.usage}"),
+    )
+
+
+def _reasons(explanation: Explanation) -> Iterator[tuple[str, RenderableType]]:
+    yield "Most agreed", _text(explanation.consensus)
+    if explanation.unsupported:
+        words = dict.fromkeys(span.text for span in explanation.unsupported)
+        yield "Unsupported", _text(", ".join(words), "yellow")
+    if len(explanation.sentences) > 1:
+        sentences = _grid()
+        ranked = sorted(explanation.sentences, key=lambda sentence: -sentence.uncertainty)
+        for sentence in ranked[:_DOUBTFUL_SENTENCES]:
+            sentences.add_row(f"{sentence.uncertainty:.2f}", _text(sentence.text))
+        yield "Least sure", sentences
+    groups = Table.grid(padding=(0, 2))
+    groups.add_column(justify="right")
+    groups.add_column(overflow="fold")
+    for group in explanation.groups:
+        start = _text(" ".join(group.text.split()))
+        start.truncate(100, overflow="ellipsis")
+        groups.add_row(f"{group.share:.0%}", start)
+    yield "Groups", groups
+
+
+def _grid() -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    return grid
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(plain(text), style)
