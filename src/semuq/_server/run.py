@@ -1,0 +1,72 @@
+"""Listen, and serve until told to stop."""
+
+import ipaddress
+import os
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from semuq._errors import InputError
+from semuq._scorer import Scorer
+from semuq._server.app import WARM_UP, create_app
+from semuq._server.settings import Access, ProxySettings
+from semuq._server.workers import ProcessWorker, ThreadWorker, Worker
+
+# One event loop cannot feed more than this.
+_MOST_WORKERS = 4
+
+
+def run(
+    make_scorer: Callable[[], Scorer],
+    address: tuple[str, int],
+    workers: int | None,
+    access: Access,
+    proxy: ProxySettings | None,
+    announce: Callable[[str], None],
+) -> None:
+    """`make_scorer` is pickled for the worker processes."""
+    scorer = make_scorer()
+    pool = _workers(scorer, make_scorer, workers)
+    app = create_app(scorer, pool, access, proxy)
+    with _bind(*address) as listener:
+        host, port = listener.getsockname()[:2]
+        if access.api_key is None and not ipaddress.ip_address(host).is_loopback:
+            if proxy and proxy.upstream_key:
+                raise InputError(
+                    f"anyone who can reach {host} could spend the upstream key; set SEMUQ_API_KEY"
+                )
+            announce(f"Anyone who can reach {host} can use this server; SEMUQ_API_KEY limits that.")
+        # A model that cannot load is an error now, not in the first request.
+        scorer.score_many([WARM_UP])
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        # No access log: a query string can hold a key.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
+        _Server(config, lambda: announce(f"semuq is serving {scorer.method} at {url}")).run(
+            [listener]
+        )
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._ready = ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._ready()
+
+
+def _workers(scorer: Scorer, make_scorer: Callable[[], Scorer], count: int | None) -> list[Worker]:
+    """Other methods than `match` have larger models, which use every core from one thread."""
+    if count is None:
+        count = min(os.cpu_count() or 1, _MOST_WORKERS) if scorer.method == "match" else 0
+    return [ProcessWorker(make_scorer) for _ in range(count)] or [ThreadWorker(scorer)]
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None

@@ -1,0 +1,66 @@
+"""`POST /v1/score`: one row or many, answered in the shape that was sent."""
+
+import math
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from semuq._errors import SemuqError
+from semuq._server.batcher import Batcher
+from semuq._server.metrics import Metrics
+from semuq._server.settings import MAX_ROWS, Access
+from semuq._server.wire import Refusal, json_response, parse_json, read_body, wants_explanation
+
+_EVIDENCE = ("samples", "vectors", "answer_logprobs")
+
+
+class ScoreRoute:
+    def __init__(self, batcher: Batcher, access: Access, metrics: Metrics) -> None:
+        self._batcher = batcher
+        self._access = access
+        self._metrics = metrics
+
+    async def handle(self, request: Request) -> Response:
+        explain = wants_explanation(request)
+        body = parse_json(await read_body(request, self._access.max_body_bytes))
+        if isinstance(body, list):
+            return json_response(await self._score(body, explain))
+        if isinstance(body, dict) and any(name in body for name in _EVIDENCE):
+            [result] = await self._score([body], explain)
+            if result["reason"] == "invalid_row":
+                raise Refusal(422, "invalid_row", result["message"])
+            return json_response(result)
+        if isinstance(body, dict) and isinstance(body.get("rows"), list):
+            return json_response({"rows": await self._score(body["rows"], explain)})
+        message = 'send a row such as {"samples": [...]}, a list of rows, or {"rows": [...]}'
+        raise Refusal(422, "invalid_request", message)
+
+    async def _score(self, rows: list[Any], explain: bool) -> list[dict[str, Any]]:
+        if len(rows) > MAX_ROWS:
+            message = f"the request has {len(rows):,} rows; the limit is {MAX_ROWS:,}"
+            raise Refusal(422, "too_many_rows", message)
+        for index, row in enumerate(rows):
+            if isinstance(row, dict):
+                self._check(row, index)
+        try:
+            results = await self._batcher.score(rows, explain)
+        except SemuqError as error:
+            raise Refusal(503, "scorer_unavailable", str(error)) from None
+        for result in results:
+            self._metrics.count_result(result)
+        return [
+            {"id": row["id"], **result} if isinstance(row, dict) and "id" in row else result
+            for row, result in zip(rows, results, strict=True)
+        ]
+
+    def _check(self, row: dict[str, Any], index: int) -> None:
+        limit = self._access.max_samples
+        for name in ("samples", "vectors"):
+            if isinstance(items := row.get(name), list) and len(items) > limit:
+                message = f"row {index} has {len(items):,} {name}; the limit is {limit:,}"
+                raise Refusal(422, "too_many_samples", f"{message} (--max-samples)")
+        # The id is sent back, and the reply has to be valid JSON.
+        row_id = row.get("id")
+        if isinstance(row_id, list | dict) or (type(row_id) is float and not math.isfinite(row_id)):
+            raise Refusal(422, "invalid_request", f"the id of row {index} must be text or a number")

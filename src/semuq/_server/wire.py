@@ -1,0 +1,107 @@
+"""JSON in and out, and refusals in the shape that OpenAI's clients read."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from semuq._limits import MAX_NESTING
+
+BODY_SECONDS = 30
+
+
+class Refusal(HTTPException):
+    """An error of the server's own, with a stable `code`."""
+
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status, message, headers)
+        self.code = code
+
+
+def error_body(code: str, message: str) -> dict[str, Any]:
+    return {"error": {"message": message, "type": "semuq_error", "param": None, "code": code}}
+
+
+def error_response(error: HTTPException) -> Response:
+    """The reply to a `Refusal`, or to one of the router's own errors, such as "Not Found"."""
+    code = error.code if isinstance(error, Refusal) else error.detail.lower().replace(" ", "_")
+    return json_response(error_body(code, error.detail), error.status_code, error.headers)
+
+
+def encode(value: Any) -> bytes:
+    # Escaping all but ASCII also carries half a surrogate pair, which UTF-8 cannot.
+    return json.dumps(value, separators=(",", ":")).encode("ascii")
+
+
+def json_response(
+    value: Any, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    return Response(encode(value), status, headers, media_type="application/json")
+
+
+def wants_explanation(request: Request) -> bool:
+    given = request.query_params.get("explain", "false") if request.scope["query_string"] else "0"
+    if given.lower() not in ("true", "1", "false", "0"):
+        raise Refusal(422, "invalid_request", "the parameter 'explain' must be true or false")
+    return given.lower() in ("true", "1")
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """The body, refused as soon as it is declared or seen to be over the limit."""
+    declared = int(request.headers.get("content-length", 0))
+    body = bytearray()
+    try:
+        if declared <= limit:
+            # Without a deadline, a stalled upload would keep its place among those in flight.
+            async with asyncio.timeout(BODY_SECONDS):
+                async for chunk in request.stream():
+                    body += chunk
+                    if len(body) > limit:
+                        break
+    except TimeoutError:
+        raise Refusal(408, "body_timeout", f"the body took over {BODY_SECONDS} s") from None
+    if max(declared, len(body)) > limit:
+        message = f"the body is over the limit of {limit:,} bytes (--max-body-bytes)"
+        raise Refusal(413, "body_too_large", message)
+    return bytes(body)
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        value = json.loads(body)
+        too_deep = body.count(b"[") + body.count(b"{") > MAX_NESTING and _too_deep(value)
+    except RecursionError:
+        too_deep = True
+    except ValueError as error:
+        raise Refusal(400, "invalid_json", f"the body is not JSON: {error}") from None
+    if too_deep:
+        raise Refusal(422, "too_deep", f"the body is nested more than {MAX_NESTING} deep")
+    return value
+
+
+def json_object(data: bytes) -> dict[str, Any]:
+    """What the upstream sent, or nothing if that is not a JSON object."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    return bool(level)
