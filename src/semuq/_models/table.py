@@ -15,7 +15,7 @@ _NAMES = ("word_embeddings.weight", "embed_tokens.weight", "shared.weight", "emb
 
 
 class Table:
-    """`rows[i]` is the vector of the tokenizer's piece i."""
+    """`rows[i]` is the unit vector of the tokenizer's piece i."""
 
     def __init__(self, name: str) -> None:
         folder = model_folder(name, needs="tokenizer.json")
@@ -27,11 +27,17 @@ class Table:
                 f"match needs tokenizer.json and a token table in safetensors form, "
                 f"and could not read them from {name!r}: {error}"
             ) from error
+        self.rows /= np.sqrt(np.einsum("ij,ij->i", self.rows, self.rows) + 1e-12)[:, None]
         self._tokenizer.no_padding()
+        # Some tokenizers mark the start of a word, as in "▁the".
+        the = self._tokenizer.encode("of the", add_special_tokens=False).tokens[-1]
+        self._word_start: str = the.removesuffix("the")
         self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
 
     def pieces(self, word: str) -> list[int]:
         """The rows that spell a word, or none if a part of it is unknown to the tokenizer."""
+        if (whole := self._tokenizer.token_to_id(self._word_start + word)) is not None:
+            return [whole]
         ids: list[int] = self._tokenizer.encode(word, add_special_tokens=False).ids
         return ids if self._unknown.isdisjoint(ids) else []
 

@@ -1,24 +1,16 @@
 """How far apart two readings are in meaning."""
 
-from collections import Counter
-from collections.abc import Sequence
 from math import exp
 from operator import mul
 from typing import NamedTuple
 
-import numpy as np
-
-from semuq._methods.match.reading import NAME, Reading, Term
-
-_MOST_SOFT = 1500  # words of a row that are compared through the table; the rest match exactly
-
-SOFT_LOW = 0.2
-SOFT_SAL = 0.25
-SOFT_RAMP = 0.4
+from semuq._methods.match.lexicon import OPPOSED_ROLES
+from semuq._methods.match.reading import Reading, Term
+from semuq._methods.match.tokens import NAME
 
 
 class Differences(NamedTuple):
-    """Each from 0 to 1. `docs/match.md` describes them."""
+    """The ways in which two texts can differ, each from 0 to 1. See `docs/match.md`."""
 
     unshared: float = 0.0
     extra: float = 0.0
@@ -30,7 +22,8 @@ class Differences(NamedTuple):
     partial: float = 0.0
 
 
-COSTS = Differences(2.0, 0.3, 2.0, 0.7, 1.0, 2.5, 2.5, 0.7)
+# Fitted by benchmarks/match_fit.py.
+COSTS = Differences(2.2, 0.2, 2.0, 1.3, 0.6, 2, 2, 0.7)
 
 
 def agreement(a: Reading, b: Reading) -> float:
@@ -38,127 +31,90 @@ def agreement(a: Reading, b: Reading) -> float:
     return 1.0 if a is b else exp(-sum(map(mul, COSTS, differences(a, b))))
 
 
-def link_similar_words(readings: Sequence[Reading]) -> None:
-    """Fill in each reading's `support` for the words that only the others have."""
-    terms = {
-        key: term
-        for reading in readings
-        for key, term in reading.terms.items()
-        if term.token.vector is not None
-    }
-    if len(terms) > _MOST_SOFT:
-        counts = Counter(key for reading in readings for key in reading.terms if key in terms)
-        terms = {key: terms[key] for key, _ in counts.most_common(_MOST_SOFT)}
-    if len(terms) < 2:
-        return
-    keys, found = list(terms), list(terms.values())
-    vectors = np.array([term.token.vector for term in found])
-    cosines = vectors @ vectors.T
-    np.fill_diagonal(cosines, 0)
-    rows, columns = np.nonzero(cosines > SOFT_LOW)
-    similar: dict[str, list[tuple[str, float]]] = {}
-    for i, j, cosine in zip(
-        rows.tolist(), columns.tolist(), cosines[rows, columns].tolist(), strict=True
-    ):
-        one, other = found[i], found[j]
-        # Two things must be closer than two framing words: Chile is near Peru in any table.
-        degree = (cosine - SOFT_LOW - SOFT_SAL * min(one.salience, other.salience)) / SOFT_RAMP
-        if degree > 0 and (one.kind != other.kind or one.kind in ("", NAME)):
-            similar.setdefault(keys[i], []).append((keys[j], min(degree, 1.0)))
-    for reading in readings:
-        support = reading.support
-        for key in similar.keys() & reading.terms.keys():
-            for near, degree in similar[key]:
-                if degree > support.get(near, 0.0):
-                    support[near] = degree
-
-
-def gap(term: Term, other: Reading) -> float:
-    """How far a term that `other.keys` lacks is from anything in `other`."""
-    token = term.token
-    if token.implies and not other.terms.keys().isdisjoint(token.implies):
-        return 0.0
-    return 1.0 - other.support.get(token.key, 0.0)
-
-
-def differences(a: Reading, b: Reading) -> Differences:
-    share_a, slots_a, opposes_a = _unmatched(a, b)
-    share_b, slots_b, opposes_b = _unmatched(b, a)
+def differences(a: Reading, b: Reading) -> tuple[float, ...]:
+    """The values of `Differences`. The order of the two texts does not matter."""
+    share_a, lost_a = _unmatched(a, b)
+    share_b, lost_b = _unmatched(b, a)
     unshared, extra = (share_a, share_b) if share_a < share_b else (share_b, share_a)
-    # Far into a long text a clash may be an aside, unless the texts are otherwise alike.
-    alike = (1 - extra) ** 4
-    contrast = float(opposes_a or opposes_b)
-    name = replaced = 0.0
-    for slot in slots_a.keys() & slots_b.keys():
-        (size_a, one), (size_b, other) = slots_a[slot], slots_b[slot]
-        if one.echo != other.echo and slot[0] != "#":
-            continue
-        prominence = max(min(one.prominence, other.prominence), alike)
-        if slot == NAME:
-            name = min(size_a, size_b) * prominence * (one.echo == other.echo)
-        elif slot[0] == "#":
-            contrast = max(contrast, prominence)
-        else:
-            replaced = max(replaced, min(size_a, size_b) * prominence)
     swap = unshared < 0.6 and bool(exchanged(a, b))
-    if swap and _converse(slots_a, b):
-        return Differences(unshared / 4, extra / 4)
-    negation = 0.0
-    for one_side, other_side in (a, b), (b, a):
-        for clause in one_side.denied:
-            negation = max(negation, denial(clause, one_side, other_side))
-    partial = max(_lists_more(a, b), _lists_more(b, a)) if a.joined or b.joined else 0.0
-    return Differences(unshared, extra, contrast, name, replaced, negation, swap, partial)
+    if swap and any(term.kind and term.token.opposite in b.terms for term in lost_a):
+        return Differences(extra=extra)  # "A is taller than B", "B is shorter than A"
+    contrast, name, replaced = _clashes(lost_a, lost_b) if lost_a and lost_b else (0.0, 0.0, 0.0)
+    negation = partial = 0.0
+    if not (a.negative.isdisjoint(b.affirmed) and b.negative.isdisjoint(a.affirmed)):
+        negation = max(_negation(a, b), _negation(b, a))
+    if unshared < 0.2 and (a.joined or b.joined):
+        partial = max(_lists_more(a, lost_a), _lists_more(b, lost_b))
+    return unshared * unshared, extra, contrast, name, replaced, negation, swap, partial
 
 
-def _unmatched(a: Reading, b: Reading) -> tuple[float, dict[str, tuple[float, Term]], bool]:
-    """The share of a's weight that b lacks, the chief such term of each kind and role, and
-    whether b has the opposite of one."""
-    missed, opposes = 0.0, False
-    slots: dict[str, tuple[float, Term]] = {}
-    keys = b.keys
+def _unmatched(a: Reading, b: Reading) -> tuple[float, dict[Term, float]]:
+    """The share of a's weight that b lacks, and how far b lacks each such term."""
+    missed = 0.0
+    lost = {}
+    support = b.support.get
     for key, term in a.terms.items():
-        if key in keys or not (size := gap(term, b)):
-            continue
-        missed += term.weight * size
-        if term.kind:
-            slots.setdefault(term.kind, (size, term))
-        if term.salience > 0.3:
-            slots.setdefault(term.role, (size * term.salience, term))
-        if term.token.opposite in keys and not term.kind and term.token.opposite not in a.keys:
-            opposes = opposes or term.token.opposite in b.affirmed
-    return missed / a.weight, slots, opposes
+        gap = 1.0 - support(key, 0.0)
+        if gap and (not term.token.implies or b.terms.keys().isdisjoint(term.token.implies)):
+            missed += term.weight * gap
+            lost[term] = gap
+    return missed / a.weight, lost
+
+
+def _clashes(lost_a: dict[Term, float], lost_b: dict[Term, float]) -> tuple[float, float, float]:
+    """How strongly unmatched terms compete: as members of a kind, as names, and for a role."""
+    # Far into a long text a clash may be an aside, unless the texts are otherwise alike.
+    least = 2 / (len(lost_a) + len(lost_b))
+    contrast = name = replaced = 0.0
+    kinds = {term.kind: term for term in reversed(lost_a) if term.kind}
+    roles = {term.role: term for term in reversed(lost_a)}
+    for other in lost_b:
+        if other.kind and (one := kinds.pop(other.kind, None)):
+            prominence = max(min(one.prominence, other.prominence), least)
+            if one.kind != NAME:
+                contrast = max(contrast, prominence)
+            elif one.echo == other.echo:
+                name = min(lost_a[one], lost_b[other]) * prominence
+        if (one := roles.pop(other.role, None)) and one.echo == other.echo:
+            size = min(lost_a[one] * one.salience, lost_b[other] * other.salience)
+            if size > replaced:
+                replaced = max(replaced, size * max(min(one.prominence, other.prominence), least))
+    return contrast, name, replaced
 
 
 def exchanged(a: Reading, b: Reading) -> list[str]:
-    """The keys whose terms have taken each other's roles."""
+    """The keys whose terms have taken each other's roles, or opposite ones."""
     others = b.terms
     moves = {
-        (term.role, others[key].role): key
+        (term.role, other.role): key
         for key, term in a.terms.items()
-        if key in others and term.role != others[key].role
+        if (other := others.get(key)) and term.role != other.role
     }
-    return [key for (before, after), key in moves.items() if (after, before) in moves]
+    return [key for move, key in moves.items() if move[::-1] in moves or move in OPPOSED_ROLES]
 
 
-def _converse(slots: dict[str, tuple[float, Term]], b: Reading) -> bool:
-    """Whether an antonym undoes a swap: "A is taller than B", "B is shorter than A"."""
-    return any(term.kind and term.token.opposite in b.keys for _, term in slots.values())
+def _negation(a: Reading, b: Reading) -> float:
+    """How far b affirms what a denies, with a negator or with a prefix such as "un"."""
+    for key, term in a.terms.items():
+        denies = term.token.opposite
+        if not term.kind and denies in b.affirmed and denies not in a.terms and key not in b.terms:
+            return 1.0
+    return max((denial(clause, a, b) for clause in a.denied), default=0.0)
 
 
 def denial(clause: set[str], a: Reading, b: Reading) -> float:
-    """How far b affirms a clause that a negates."""
+    """How far b affirms a clause that a negates: not at all up to a third, fully from two."""
     if not clause.isdisjoint(b.negative) or clause <= a.affirmed:
         return 0.0
-    shared = sum(1.0 if key in b.affirmed else b.support.get(key, 0.0) for key in clause)
+    shared = sum(b.support.get(key, 0.0) for key in clause)
     return min(max(3 * shared / len(clause) - 1, 0.0), 1.0)
 
 
-def _lists_more(a: Reading, b: Reading) -> float:
-    """How much b lacks one half of a pair that a joins."""
+def _lists_more(a: Reading, lost: dict[Term, float]) -> float:
+    """How far the other text has just one half of a pair that a joins."""
     most = 0.0
     for one, other in a.joined:
-        if (one in b.keys) != (other in b.keys):
-            term = a.terms[other if one in b.keys else one]
-            most = max(most, gap(term, b) * term.prominence * (not term.echo))
+        halves = [term for term in (a.terms[one], a.terms[other]) if term in lost]
+        if len(halves) == 1 and not halves[0].echo:
+            most = max(most, lost[halves[0]] * halves[0].prominence)
     return most

@@ -60,10 +60,10 @@ def _unsupported(
     """Runs of words that fewer than half of the samples support."""
     support = mean_support(answer.whole, [sample.whole for sample in samples])
     terms = answer.whole.terms
-    doubted = {terms[key].source for key, share in support.items() if share < 0.5}
+    doubted = {terms[key].token.surface or key for key, share in support.items() if share < 0.5}
     places: list[tuple[int, int]] = []
     for start, end, token in reader.vocabulary.placed_tokens(text):
-        if token.key in doubted:
+        if (token.surface or token.key) in doubted:
             if places and not text[places[-1][1] : start].strip(" -"):
                 start = places.pop()[0]
             places.append((start, end))

@@ -19,9 +19,14 @@ FILLERS = _words("""
 """)
 COPULAS = _words("is are was were be been being am")
 PREPOSITIONS = _words("""
-    of in on at to from for with by as into onto than per via over under between among through
+    of in on at to from for with by as into onto than per via between among through
     during since until within against toward towards upon across along out off like
 """)
+OPPOSED_ROLES = frozenset(
+    pair
+    for one, other in [("for", "against"), ("on", "off"), ("since", "until"), ("to", "from")]
+    for pair in ((one, other), (other, one))
+)
 CONJUNCTIONS = _words("and or nor &")
 CLAUSE_OPENERS = _words("""
     but however although though because while whereas which who whom whose that where when what
@@ -30,7 +35,8 @@ CLAUSE_OPENERS = _words("""
 # Also French, German, Spanish, Portuguese, Italian, Dutch, Polish, Swedish, Turkish, Indonesian,
 # Vietnamese, Russian, Ukrainian, Greek, Arabic, Hebrew, Hindi, Chinese, Japanese and Korean.
 NEGATORS = _words("""
-    not no never none neither nobody nothing nowhere cannot without lack lacks unable
+    not no never none neither nobody nothing nowhere cannot without lack lacks lacked unable
+    fail fails failed
     dont doesnt didnt isnt arent wasnt werent cant wont
     pas jamais aucun aucune nicht kein keine keinen nie nunca nao non niet geen inte degil tidak
     bukan khong не нет ні δεν لا ليس لم لن לא नहीं 不 没 沒 未 ない ません なかった 안 않 없 못
@@ -60,24 +66,29 @@ FRAMING = _words("""
     correct
 """)
 
-_ENDING = re.compile(r"(?<=...)(?:ie[sd]|ing|e[sd]?|y|(?<![sui])s)$")
-_DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$")
-_NEGATIVE_PREFIX = re.compile(r"(?:un|non|dis|in|im|ir|il|anti|a(?=sy|ty))(?=.{4})")
+_ENDINGS = ("ies", "ied", "ing", "es", "ed", "e", "y", "s")
+_NEGATIVE_PREFIX = re.compile(
+    r"(?:un|non|dis|in|im|ir|il|anti|hyper|endo|intra|homo|a(?=sy|ty))(?=.{4})"
+)
 _OPPOSED_PREFIXES = {"hyper": "hypo", "endo": "exo", "intra": "inter", "homo": "hetero"}
 
 
 def stem(word: str) -> str:
     """The word without a plural or tense ending."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
+    if word.endswith(_ENDINGS) and not word.endswith(("ss", "us", "is")):
+        for ending in _ENDINGS:
+            if word.endswith(ending) and len(word) - len(ending) >= 3:
+                word = word.removesuffix(ending)
+                break
+    doubled = len(word) > 3 and word[-1] == word[-2] and word[-1] in "bdgmnprt"
+    return word[:-1] if doubled else word
 
 
-def opposite(key: str) -> str | None:
-    """What a stem would deny if its first letters are a prefix, as in "unstable"."""
-    for prefix, other in _OPPOSED_PREFIXES.items():
-        if key.startswith(prefix):
-            return other + key.removeprefix(prefix)
-    found = _NEGATIVE_PREFIX.match(key)
-    return key[found.end() :] if found else None
+def opposite(key: str) -> str:
+    """What a stem would deny if it has a prefix or suffix, as "unstable" and "useless" do."""
+    if found := _NEGATIVE_PREFIX.match(key):
+        return _OPPOSED_PREFIXES.get(found[0], "") + key[found.end() :]
+    return key.removesuffix("less") + "ful" if key.endswith("less") else ""
 
 
 @cache

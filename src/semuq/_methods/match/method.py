@@ -18,7 +18,7 @@ from semuq._rows import Row
 _DEFAULT_TABLE = "sentence-transformers/all-MiniLM-L6-v2"
 _PARTNERS = 16
 
-ANSWER_SHARE = 0.6
+ANSWER_SHARE = 0.7
 
 
 class Match(Method):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from semuq._methods.match.tokens import Token
+from semuq._methods.match.tokens import CONTENT, FILLER, NEGATOR, NUMBER, Token
 from semuq._methods.match.units import CARDINALS, CURRENCY_SIGNS, FRACTIONS, SCALES, UNITS
 
 _NOTHING = Token("")
@@ -17,21 +17,19 @@ def quantity(value: float, unit: str = "") -> Token:
     if not unit:
         # A long decimal supports its roundings, so 1/3 agrees with 0.33.
         rounded = [f"{round(value, n):.15g}" for n in (2, 3, 4) if value != round(value, 3)]
-        kind = "#year" if value.is_integer() and int(value) in _YEARS else "#number"
+        kind = "#year" if value.is_integer() and int(value) in _YEARS else NUMBER
         return Token(bare, kind=kind, implies=tuple(rounded), value=value, numeric=True)
     base, size = UNITS[unit]
     implies = (bare, f"{bare} pound") if unit.startswith("pound") else (bare,)
-    return Token(
-        f"{value * size:.12g} {base}".strip(), kind="#number", implies=implies, value=value
-    )
+    return Token(f"{value * size:.12g} {base}".strip(), kind=NUMBER, implies=implies, value=value)
 
 
 def clock(hour: int, minute: int, half: str = "") -> Token:
     """A time of day; `half` is "am", "pm" or unknown."""
     written = f"{hour}:{minute:02}"
-    key = f"{hour % 12 + 12 * (half == 'pm')}:{minute:02}" if half else written
+    key = f"{hour + 12}:{minute:02}" if half == "pm" and hour < 12 else f"{written} {half}".strip()
     implies = (written,) if minute else (written, str(hour))
-    return Token(key, kind="#number", implies=implies, numeric=not half)
+    return Token(key, kind=NUMBER, implies=implies, numeric=not half)
 
 
 def find_quantities(tokens: Sequence[Token]) -> list[tuple[int, int, Token]]:
@@ -51,6 +49,9 @@ def _read_quantity(tokens: Sequence[Token], at: int) -> tuple[Token, int]:
     if second.surface in ("am", "pm") and first.key.replace(":", "", 1).isdecimal():
         hour, _, minute = first.key.partition(":")
         return clock(int(hour), int(minute or 0), second.surface), at + 2
+    if first.surface == "one" and not first.capital and second.part != CONTENT:
+        if second.key == "of" or tokens[at - 1].part in (CONTENT, NEGATOR) and at:
+            return Token("one", FILLER, "one"), at + 1
     if first.value is not None:
         value, end = _read_number(tokens, at)
         return _read_unit(value, tokens, end)
@@ -94,6 +95,8 @@ def _read_unit(value: float, tokens: Sequence[Token], at: int) -> tuple[Token, i
     word, following = tokens[at].surface, tokens[at + 1].surface
     if (word, following) == ("per", "cent"):
         return quantity(value, "%"), at + 2
+    if word in ("mile", "miles") and (following, tokens[at + 2].surface) == ("per", "hour"):
+        return quantity(value, "mph"), at + 3
     if (
         word in ("°", "degree", "degrees", "a", "an")
         and following in UNITS

@@ -5,17 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from semuq._methods.match import results
-from semuq._methods.match.comparison import agreement, link_similar_words
-from semuq._methods.match.reading import NAME, Reading, read
+from semuq._methods.match.comparison import agreement
+from semuq._methods.match.similarity import link_similar_words
+from semuq._methods.match.reading import Reading, read
 from semuq._methods.match.refusals import without_declining
-from semuq._methods.match.tokens import Part, Token
+from semuq._methods.match.tokens import CONTENT, NAME, Token
 from semuq._methods.match.vocabulary import Vocabulary
 
 _LIST_NUMBER = re.compile(r"^[ \t#*]*(?:Step )?\d{1,2}[.):](?=[ *]+\S)", re.MULTILINE)
 _QUESTION_CHARS = 2000  # a longer prompt is mostly passages, and its question is at the end
 
 HEDGED = 0.6
-WORKING = 0.2
+WORKING = 0.15
 
 
 @dataclass(slots=True, eq=False)
@@ -41,7 +42,7 @@ class Reader:
     def __init__(self, vocabulary: Vocabulary, question: str | None) -> None:
         self.vocabulary = vocabulary
         tokens = vocabulary.tokens(question[-_QUESTION_CHARS:]) if question else []
-        keys = [t.key for t in tokens if t.part is Part.CONTENT or t.key == "or"]
+        keys = [t.key for t in tokens if t.part == CONTENT or t.key == "or"]
         self.asked = frozenset(keys)
         if "or" in self.asked:
             # The options of "Chile or Peru?" are answers, not echoes.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from semuq._methods.match.tokens import Part, Token
+from semuq._methods.match.tokens import MONTH, NUMBER, SENTENCE_END, Token
 from semuq._methods.match.vocabulary import Vocabulary
 
 _BOXED = re.compile(
@@ -55,7 +55,7 @@ def stated_result(text: str, vocabulary: Vocabulary) -> list[Token]:
         formula = re.sub(r"[\s{}$]|\\cdot", "", result)
         if _FORMULA.search(formula):
             # Unlike a phrase, a formula with one more part is another answer.
-            return [Token(formula.replace("√", "\\sqrt").replace("π", "\\pi"), kind="#number")]
+            return [Token(formula.replace("√", "\\sqrt").replace("π", "\\pi"), kind=NUMBER)]
     return vocabulary.tokens(result)
 
 
@@ -64,16 +64,16 @@ def last_quantity(tokens: Sequence[Token], asked: frozenset[str]) -> list[Token]
     runs: list[list[Token]] = []
     in_date = False
     for token in reversed(tokens):
-        if token.part is Part.SENTENCE_END and runs:
+        if token.part == SENTENCE_END and runs:
             break
-        if in_date and (token.value is not None or token.kind == "#januar"):
+        if in_date and (token.value is not None or token.kind == MONTH):
             runs[-1].insert(0, token)
             in_date = len(runs[-1]) < 3
-        elif token.value is not None or token.kind == "#number":
+        elif token.value is not None or token.kind == NUMBER:
             runs.append([token])
             in_date = token.value is not None and token.value > 999
         elif token.key not in (",", "of"):
             in_date = False
-    runs = [run if any(t.kind == "#januar" for t in run) else run[-1:] for run in runs]
+    runs = [run if any(t.kind == MONTH for t in run) else run[-1:] for run in runs]
     new = (run for run in runs if any(token.key not in asked for token in run))
     return next(new, runs[0] if runs else [])

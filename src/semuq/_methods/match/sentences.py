@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from semuq._methods.match.comparison import agreement, link_similar_words
+from semuq._methods.match.comparison import agreement
+from semuq._methods.match.similarity import link_similar_words
 from semuq._methods.match.reading import Reading
 from semuq._methods.match.replies import Reader, Reply
 from semuq._methods.match.support import mean_support

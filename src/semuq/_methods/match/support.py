@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from semuq._methods.match.comparison import denial, exchanged, gap
+from semuq._methods.match.comparison import denial, exchanged
 from semuq._methods.match.reading import Reading, Term
 
 
@@ -12,7 +12,7 @@ def mean_support(claim: Reading, samples: Sequence[Reading]) -> dict[str, float]
     for sample in samples:
         disputed = _disputed(claim, sample)
         rivals = {
-            term.kind for key, term in sample.terms.items() if term.echo and key not in claim.keys
+            term.kind for key, term in sample.terms.items() if term.echo and key not in claim.terms
         }
         for key, term in claim.terms.items():
             if key not in disputed:
@@ -21,12 +21,12 @@ def mean_support(claim: Reading, samples: Sequence[Reading]) -> dict[str, float]
 
 
 def _support(term: Term, sample: Reading, rivals: set[str]) -> float:
-    if term.token.key in sample.keys:
+    if not sample.terms.keys().isdisjoint(term.token.implies):
         return 1.0
     # A word taken from the question needs no support, unless the sample took another of its kind.
     if term.echo and not (term.kind and term.kind in rivals):
         return 1.0
-    return 1 - gap(term, sample)
+    return sample.support.get(term.token.key, 0.0)
 
 
 def _disputed(claim: Reading, sample: Reading) -> set[str]:

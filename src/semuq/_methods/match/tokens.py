@@ -1,24 +1,27 @@
 """The unit that texts are compared in."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
 
+# What a token does in its sentence. One character each, so that a text's parts make a string
+# that can be searched without a loop.
+CONTENT = "w"
+FILLER = "_"
+COPULA = "="
+PREPOSITION = "p"
+CONJUNCTION = "&"
+NEGATOR = "n"
+POSSESSIVE = "s"
+CLAUSE_END = ","
+SENTENCE_END = "."
 
-class Part(Enum):
-    """What a token does in its sentence."""
-
-    CONTENT = auto()
-    FILLER = auto()
-    COPULA = auto()
-    PREPOSITION = auto()
-    CONJUNCTION = auto()
-    NEGATOR = auto()
-    POSSESSIVE = auto()
-    CLAUSE_END = auto()
-    SENTENCE_END = auto()
+# Kinds that the code refers to. The others come from `contrasts.txt`.
+NAME = "#name"
+NUMBER = "#number"
+LETTER = "#letter"
+MONTH = "#januar"
 
 
 @dataclass(slots=True, eq=False)
@@ -30,13 +33,14 @@ class Token:
     """
 
     key: str
-    part: Part = Part.CONTENT
+    part: str = CONTENT
     surface: str = ""  # the word as written, in lower case
     kind: str = ""
     salience: float = 1.0
     capital: bool = False
-    opposite: str | None = None
-    implies: tuple[str, ...] = ()  # other keys that it supports, as "5 mg" supports "5"
-    value: float | None = None
+    opposite: str = ""  # the key that it denies
     numeric: bool = False  # whether it can begin a quantity
     vector: NDArray[np.float32] | None = None
+    value: float | None = None
+    implies: tuple[str, ...] = ()  # other keys that it supports, as "5 mg" supports "5"
+    reversed: bool = False  # whether a negation exchanged `key` and `opposite`

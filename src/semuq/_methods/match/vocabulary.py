@@ -3,15 +3,11 @@
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import chain
-from zlib import crc32
+from itertools import chain, pairwise
 
-import numpy as np
-from numpy.typing import NDArray
-
-from semuq._methods.match import lexicon, units
 from semuq._methods.match.quantities import clock, find_quantities, quantity
-from semuq._methods.match.tokens import Part, Token
+from semuq._methods.match.tokens import CONTENT, POSSESSIVE, Token
+from semuq._methods.match.words import Words, is_meaningful
 from semuq._models.table import Table
 
 _REMEMBERED = 1 << 15
@@ -28,6 +24,7 @@ _PIECE = re.compile(
     |(?P<code>\d+(?:\.\d+){{2,}}|\d{{16,}}|[A-Za-z]+\d[A-Za-z\d]*|[A-Za-z](?:\+\+|\#))
     |(?P<number>(?:(?<![\w)%])-)?(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+|(?<![\w.])(?=\.\d))
         (?:\.\d+|,\d\d?(?![\d,)\]]))?(?:e[-+]?\d\d?|/[1-9]\d*)?)(?:st|nd|rd|th)?
+    |(?P<free>(?<=\w)-free\b)
     |(?P<range>(?<=\d)-(?=\d))
     |(?P<dotted>(?:[A-Za-z]\.){{2,}}|(?:Mrs?|Ms|Dr|St|Jr|Sr|vs)\.)
     |(?P<unspaced>[{_UNSPACED}]+)
@@ -37,38 +34,16 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _LOOK_ALIKES = str.maketrans("’‘−–‑⁄", "''---/")
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_PARTS = {
-    word: part
-    for part, words in {
-        Part.FILLER: lexicon.FILLERS,
-        Part.COPULA: lexicon.COPULAS,
-        Part.PREPOSITION: lexicon.PREPOSITIONS,
-        Part.CONJUNCTION: lexicon.CONJUNCTIONS,
-        Part.NEGATOR: lexicon.NEGATORS,
-        Part.CLAUSE_END: lexicon.CLAUSE_OPENERS | set(",;:()—、،"),
-        Part.SENTENCE_END: set(".!?。।؟"),
-    }.items()
-    for word in words
-}
-_NUMBER_WORDS = units.CARDINALS | units.ORDINALS | units.SCALES | {"half": 0.5, "quarter": 0.25}
-_POSSESSIVE = Token("of", Part.POSSESSIVE)
+_SYLLABLE = re.compile(f"[{_SYLLABLES}]")
+_POSSESSIVE = Token("of", POSSESSIVE)
 
 
 class Vocabulary:
     """Tokens for one embedding table. What it remembers only saves time."""
 
     def __init__(self, table: Table) -> None:
-        self._table = table
-        things, framing = (
-            np.mean([self._vector(word)[0] for word in sorted(words)], axis=0)
-            for words in (lexicon.THINGS, lexicon.FRAMING)
-        )
-        # Scaled so that a typical framing word projects to 0, and a typical thing to 1.
-        self._axis = (things - framing) / np.sum((things - framing) ** 2)
-        self._origin = float(framing @ self._axis)
         self._chunk = lru_cache(_REMEMBERED)(self._read_chunk)
-        self._word = lru_cache(_REMEMBERED)(self._read_word)
+        self._word = lru_cache(_REMEMBERED)(Words(table).token)
 
     def tokens(self, text: str) -> list[Token]:
         chunks = text.replace("\n", " . ").split()
@@ -99,7 +74,8 @@ class Vocabulary:
         elif chunk.isalpha() and len(chunk) <= _LONGEST_WORD:
             return (self._word(chunk),)
         pieces = _PIECE.finditer(chunk)
-        return tuple(token for piece in pieces for token in self._read_piece(piece))
+        tokens = [token for piece in pieces for token in self._read_piece(piece)]
+        return tuple(_with_pairs(tokens) if _SYLLABLE.search(chunk) else tokens)
 
     def _read_piece(self, piece: re.Match[str]) -> list[Token]:
         text = piece[piece.lastgroup or 0]
@@ -107,15 +83,15 @@ class Vocabulary:
             case "word" if len(text) <= _LONGEST_WORD:
                 return self._read_contraction(text)
             case "symbol":
-                return [self._word(text)] if _is_meaningful(text) else []
+                return [self._word(text)] if is_meaningful(text) else []
             case "number" if len(text) <= _LONGEST_WORD:
                 return [_read_number(text)]
             case "date":
                 return self._read_date(text)
             case "clock":
                 return [clock(*map(int, text.split(":", 1)))]  # type: ignore[arg-type]
-            case "range":
-                return [self._word("to")]
+            case "range" | "free":
+                return [self._word("to" if text == "-" else "without")]
             case "dotted":
                 return [self._word(text.replace(".", "")[:_LONGEST_WORD])]
             case "unspaced":
@@ -133,7 +109,7 @@ class Vocabulary:
             ]
         if tail.lower() == "s":
             word = self._word(head)
-            return [word, _POSSESSIVE if word.part is Part.CONTENT else self._word("is")]
+            return [word, _POSSESSIVE if word.part == CONTENT else self._word("is")]
         return [self._word(tail if len(head) == 1 and head.islower() else head + tail)]
 
     def _read_date(self, text: str) -> list[Token]:
@@ -146,60 +122,17 @@ class Vocabulary:
         name = self._word(_MONTHS.split()[month - 1]) if 0 < month <= 12 else quantity(float(month))
         return [name, quantity(float(day)), quantity(float(year))]
 
-    def _read_word(self, written: str) -> Token:
-        word = written.casefold()
-        if not word.isascii():
-            plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
-            word = unicodedata.normalize("NFC", plain)
-        capital = written[0].isupper()
-        if word in _PARTS and written not in ("May", "US", "WHO", "IT"):
-            return Token(word, _PARTS[word], word, capital=capital)
-        if word in _NUMBER_WORDS and word != "k":
-            value = float(_NUMBER_WORDS[word])
-            return Token(f"{value:.15g}", surface=word, value=value, numeric=True)
-        if word in ("noon", "midnight"):
-            return clock(12, 0, "pm" if word == "noon" else "am")
-        if len(word) == 1 and word not in "+<>":
-            return _read_character(word, capital)
-        key = lexicon.stem(word)
-        vector, salience = self._vector(word)
-        if salience is None:
-            salience = min(max(float(vector @ self._axis) - self._origin, 0.0), 1.0)
-        token = Token(key, Part.CONTENT, word, "", salience, capital, vector=vector)
-        token.numeric = word in ("minus", "negative")
-        if contrast := lexicon.contrasts().get(key):
-            token.kind, token.key, token.opposite = contrast
-        else:
-            token.opposite = lexicon.opposite(key)
-        return token
 
-    def _vector(self, word: str) -> tuple[NDArray[np.float32], float | None]:
-        """A unit vector, with a salience if the table does not know the word well enough."""
-        pieces = self._table.pieces(word)
-        if len(pieces) == 1 or (len(pieces) == 2 and len(word) > 4):
-            rows = self._table.rows
-            vector = rows[pieces[0]] if len(pieces) == 1 else rows[pieces[0]] + rows[pieces[1]]
-            return vector / np.sqrt(vector @ vector), None
-        # The sum of many small pieces says little, so such words are compared by their spelling.
-        marked = f" {word} "
-        hashes = [crc32(marked[i : i + 3].encode()) for i in range(len(word))]
-        width = self._table.rows.shape[1]
-        vector = np.bincount([h % width for h in hashes], minlength=width).astype(np.float32)
-        hiragana = "\u3041" <= word[0] <= "\u309f"  # mostly particles and endings
-        return vector / np.sqrt(vector @ vector), 0.0 if hiragana else 0.8
-
-
-def _is_meaningful(symbol: str) -> bool:
-    if symbol in _PARTS or symbol == "%":
-        return True
-    return unicodedata.category(symbol) in ("Sc", "Sm", "So") and symbol not in "|~="
-
-
-def _read_character(char: str, capital: bool) -> Token:
-    if char.isascii() and char.isalpha():
-        return Token(char, surface=char, kind="#letter" * capital, salience=0.6)
-    salience = 0.0 if "\u3041" <= char <= "\u309f" else 0.6
-    return Token(char, surface=char, salience=salience, numeric=char in units.CURRENCY_SIGNS)
+def _with_pairs(tokens: list[Token]) -> list[Token]:
+    """Where words are not spaced, two characters in a row are the likeliest word."""
+    paired = tokens[:1]
+    for one, other in pairwise(tokens):
+        if all(
+            t.part == CONTENT and not t.numeric and _SYLLABLE.match(t.key) for t in (one, other)
+        ):
+            paired.append(Token(one.key + other.key, salience=0.8))
+        paired.append(other)
+    return paired
 
 
 def _read_number(text: str) -> Token:
