@@ -25,9 +25,9 @@ from semuq._sampling.base import (
 from semuq._sampling.connect import connect, has_endpoint
 from semuq._sampling.rows import asked, drawn_fields, greedy, make_prompt
 from semuq._sampling.tasks import blocking, together
-from semuq._scorer import Scorer, default_scorer
+from semuq._scorer import Scorer, shared_scorer, unscored
 
-DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 _NEED_LOGPROBS = ("se", "gnll")
 _CALIBRATED = ("temperature", "top_p", "max_tokens")
 
@@ -109,7 +109,7 @@ async def aask(
 
     Raises `SamplingError` when no answer can be had.
     """
-    scorer = scorer or default_scorer()
+    scorer = scorer or shared_scorer()
     prompt = make_prompt(question, context, system)
     settings = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens, "seed": seed}
     plan = make_plan(scorer, n, model=model, logprobs=logprobs, **settings)
@@ -232,7 +232,10 @@ def _score(scorer: Scorer, row: dict[str, Any], explain: bool) -> Result:
     calibration = scorer.calibration
     scored = {**row, "answer": None} if calibration and not calibration.uses_answer else row
     result = scorer.score_many([scored], explain=explain)[0]
-    record = row["sampling"]
-    if result.reason == "too_few_samples" and "error" in record:
-        result = replace(result, reason="sampling_failed", message=record["error"])
-    return replace(result, flags=tuple(dict.fromkeys((*result.flags, *record["flags"]))))
+    undecided = result.reason == "too_few_samples" or "needs_more_samples" in result.flags
+    error = row["sampling"].get("error")
+    # The few samples that an outage leaves can easily agree, which must not read as confidence.
+    if error and (undecided or 2 * result.n_samples < len(row["samples"])):
+        failed = unscored(scorer, "sampling_failed", error)
+        return replace(failed, flags=tuple(row["sampling"]["flags"]), n_samples=result.n_samples)
+    return result

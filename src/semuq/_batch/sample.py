@@ -9,16 +9,16 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, aclosing
-from dataclasses import asdict, dataclass, field, replace
-from itertools import count, takewhile
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from semuq._batch.draws import stored, top_up
 from semuq._batch.journal import Journal, digest, journal_for
 from semuq._errors import InputError, SamplingError
 from semuq._files.record import Record
 from semuq._files.writing import merge, write_rows
-from semuq._sampling.base import FAILED, Draw, Prompt, Reply, Sampler, Sampling, Usage
+from semuq._sampling.base import FAILED, Draw, Prompt, Sampler, Sampling, Usage
 from semuq._sampling.rows import drawn_fields, greedy, make_prompt
 from semuq._sampling.tasks import together
 
@@ -153,39 +153,12 @@ class _Run:
                 raise SamplingError(f"the first {_HOPELESS} questions all failed: {new.error}")
 
     async def _top_up(self, prompt: Prompt, key: str, n: int, sampling: Sampling) -> Draw:
-        """Draw what the journal lacks."""
-        pieces = self._pieces(key)
-        missing = n - sum(len(piece.replies) for piece in pieces)
-        if not missing:
-            return Draw()
-        numbers = count(len(pieces))
-
-        def keep(piece: Draw) -> None:
-            self.tally.usage += piece.usage
-            good = tuple(reply for reply in piece.replies if reply.finish_reason != "error")
-            self.journal.put(
-                f"{key}/{next(numbers)}", asdict(replace(piece, replies=good, error=None))
-            )
-
-        # The kept replies may hold any of the seeds that earlier runs used, so start past them all.
-        drawn = sampling.drawn + len(pieces) * n if sampling.temperature else sampling.drawn
-        draw = await self.sampler.draw(prompt, missing, replace(sampling, drawn=drawn), keep)
+        draw = await top_up(self.journal, self.sampler, prompt, key, n, sampling)
+        self.tally.usage += draw.usage
         if draw.error:
             self.failures[key] = Draw(flags=draw.flags, error=draw.error)
         return draw
 
-    def _pieces(self, key: str) -> list[Draw]:
-        stored = takewhile(bool, (self.journal.get(f"{key}/{number}") for number in count()))
-        return [
-            Draw(
-                tuple(Reply(**reply) for reply in piece["replies"]),
-                Usage(**piece["usage"]),
-                piece["used"],
-                tuple(piece["flags"]),
-            )
-            for piece in stored
-        ]
-
     def _whole(self, key: str, n: int) -> Draw:
-        draw = sum(self._pieces(key), self.failures.get(key, Draw()))
+        draw = stored(self.journal, key) + self.failures.get(key, Draw())
         return draw + Draw((FAILED,) * (n - len(draw.replies)))

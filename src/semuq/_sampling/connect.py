@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from semuq._errors import InputError
 from semuq._sampling.base import (
@@ -14,10 +14,9 @@ from semuq._sampling.base import (
     Sampler,
     check_count,
 )
-from semuq._sampling.function import OneAtATime, function_call
-
-if TYPE_CHECKING:
-    from semuq._sampling.endpoint import Endpoint
+from semuq._sampling.endpoint import Endpoint
+from semuq._sampling.function import Function
+from semuq._sampling.transport import Transport
 
 __all__ = ["LOCAL", "connect", "connect_endpoint", "has_endpoint"]
 
@@ -40,14 +39,14 @@ def connect(
 ) -> Sampler:
     """`llm` is a function, an OpenAI client or a LangChain chat model; `hf:ID` is a local model."""
     check_count("concurrency", concurrency, 1)
-    local = llm is None and model is not None and model.startswith(LOCAL)
+    local = llm is None and str(model).startswith(LOCAL)
     if (llm is not None or local) and (base_url or api_key):
         raise InputError("a base URL and key are for an endpoint; leave them out with this LLM")
-    if (hasattr(llm, "base_url") and hasattr(llm, "chat")) or (llm is None and not local):
-        if llm is None and not has_endpoint(base_url, api_key):
-            raise InputError(
-                "no LLM is set: give a base URL, set OPENAI_API_KEY, or name a local model as hf:ID"
-            )
+    if llm is None and not local and not has_endpoint(base_url, api_key):
+        raise InputError(
+            "no LLM is set: give a base URL, set OPENAI_API_KEY, or name a local model as hf:ID"
+        )
+    if (llm is None and not local) or hasattr(llm, "chat"):
         fields = {**_extra_fields(extra_body), "model": model}
         return connect_endpoint(
             llm, base_url, api_key, fields=fields, concurrency=concurrency, timeout=timeout
@@ -59,11 +58,12 @@ def connect(
 
         return LocalModel(str(model), device)
     if hasattr(llm, "ainvoke"):
-        from semuq._sampling.langchain import chat_model_sampler
+        from semuq._sampling.langchain import ChatModelLine
 
-        return chat_model_sampler(llm, model, concurrency)
+        line = ChatModelLine(llm)
+        return Endpoint(Transport(line, concurrency, retries=0), {"model": model or line.name})
     if callable(llm):
-        return OneAtATime(function_call(llm, concurrency), model, concurrency)
+        return Function(llm, model, concurrency)
     raise InputError(
         "llm must be a function, an OpenAI client or a LangChain chat model, "
         f"not {type(llm).__name__}; give a model's name as `model`"
@@ -79,26 +79,18 @@ def connect_endpoint(
     concurrency: int = DEFAULT_CONCURRENCY,
     timeout: float = DEFAULT_TIMEOUT,
     retries: int = DEFAULT_RETRIES,
-) -> "Endpoint":
+) -> Endpoint:
     """An endpoint, reached through the user's client or one of our own."""
     import openai
 
-    from semuq._sampling.client import new_client
-    from semuq._sampling.endpoint import Endpoint
-    from semuq._sampling.transport import Transport
+    from semuq._sampling.client import ClientLine, new_client
 
     if not isinstance(client, openai.OpenAI | openai.AsyncOpenAI | None):
         raise InputError(f"expected a client of the openai package, not {type(client).__name__}")
     if not (isinstance(timeout, int | float) and 0 < timeout < math.inf):
         raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r}")
-    transport = Transport(
-        client or new_client(base_url, api_key),
-        owned=client is None,
-        concurrency=concurrency,
-        timeout=timeout,
-        retries=retries,
-    )
-    return Endpoint(transport, fields or {})
+    line = ClientLine(client or new_client(base_url, api_key), client is None, concurrency, timeout)
+    return Endpoint(Transport(line, concurrency, retries), fields or {})
 
 
 def _extra_fields(fields: Mapping[str, Any] | None) -> Mapping[str, Any]:

@@ -28,7 +28,7 @@ from semuq._sampling.tasks import together
 from semuq._sampling.transport import Response, Transport
 
 # Fields of a caller's request that would make samples agree, or that suit only its own reply.
-NOT_FOR_SAMPLES = frozenset(
+_NOT_FOR_SAMPLES = frozenset(
     {"messages", "n", "seed", "temperature", "top_p", "top_k", "min_p", "prediction"}
     | {"max_tokens", "max_completion_tokens", "logprobs", "top_logprobs"}
     | {"stream", "stream_options", "store", "metadata", "cache"}
@@ -61,7 +61,7 @@ class Endpoint:
     ) -> Self:
         """A sampler that sends a caller's model, tools, format and key, over our connections."""
         other = copy(self)
-        kept = {name: value for name, value in request.items() if name not in NOT_FOR_SAMPLES}
+        kept = {name: value for name, value in request.items() if name not in _NOT_FOR_SAMPLES}
         other._fields = {**self._fields, **kept}
         # With the caller's idempotency key, every sample would be the caller's own reply.
         sent = {k: v for k, v in (headers or {}).items() if "idempotency" not in k.lower()}
@@ -85,12 +85,12 @@ class Endpoint:
         return await job.fill(0, n, known.dialect) if n else Draw()
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
+        await self._transport.line.aclose()
 
     async def _only_model(self) -> str:
-        host = self._transport.host
+        host = self._transport.line.name
         try:
-            listed = (await self._transport.call("/models", None, self._options)).body["data"]
+            listed = (await self._transport.call(None, self._options)).body["data"]
         except CallError as error:
             raise InputError(f"name a model: {host} does not list its own ({error})") from None
         names = sorted(replies.part(model, "id", str) for model in listed)
@@ -122,9 +122,7 @@ class _Job:
 
         sent = dialect.request(self._settings(start, count), count)
         try:
-            response = await self.transport.call(
-                "/chat/completions", {**self.fields, **sent}, self.options
-            )
+            response = await self.transport.call({**self.fields, **sent}, self.options)
         except CallError as error:
             if changed := dialect.after(error, sent):
                 return await self.fill(start, count, changed)

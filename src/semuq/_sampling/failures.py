@@ -55,6 +55,21 @@ class CallError(Exception):
         return not self.final and (status is None or status in (408, 409, 429) or status >= 500)
 
 
+class TimedOutError(CallError):
+    pass
+
+
+class UnreachableError(CallError):
+    pass
+
+
+def framework_error(error: Exception) -> CallError:
+    """What a framework raised. It has had its own retries, and most carry the HTTP status."""
+    status = getattr(error, "status_code", None)
+    known = status if isinstance(status, int) else None
+    return CallError(f"{type(error).__name__}: {error}", known, final=True)
+
+
 def read_error(status: int, body: Any, headers: Mapping[str, str]) -> CallError:
     """Errors come as OpenAI's object, inside a list, as a bare `detail`, or as plain text."""
     if isinstance(body, list) and body:

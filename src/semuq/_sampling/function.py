@@ -2,28 +2,30 @@
 
 import asyncio
 import inspect
-import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from typing import Any
 
-from semuq._errors import InputError, SemuqError
+from semuq._errors import InputError
 from semuq._sampling.base import FAILED, Draw, Keep, Prompt, Sampling, Usage
 from semuq._sampling.replies import read_text
-from semuq._sampling.secrets import redact
+from semuq._sampling.secrets import keys_in_environment, redact
 from semuq._sampling.tasks import in_thread, together
 
-Call = Callable[[Prompt, dict[str, Any]], Awaitable[Draw]]
 
+class Function:
+    """The function is given the prompt, and those settings that it names as parameters."""
 
-class OneAtATime:
-    """Makes a sampler of `call(prompt, settings)`, which gives one reply or raises."""
-
-    def __init__(self, call: Call, model: str | None, concurrency: int) -> None:
-        self._call = call
+    def __init__(self, function: Callable[..., Any], model: str | None, concurrency: int) -> None:
+        self._function = function
         self._model = model
         self._slots = asyncio.Semaphore(concurrency)
+        self._threads = ThreadPoolExecutor(concurrency)
+        try:
+            self._named = list(inspect.signature(function).parameters)[1:]
+        except ValueError:  # some built-in callables have no signature
+            self._named = []
 
     async def model(self) -> str | None:
         return self._model
@@ -31,45 +33,29 @@ class OneAtATime:
     async def draw(
         self, prompt: Prompt, n: int, sampling: Sampling, keep: Keep | None = None
     ) -> Draw:
-        async def one(position: int) -> Draw:
-            try:
-                async with self._slots:
-                    # A copy, since a function may append to the history that it is given.
-                    draw = await self._call(deepcopy(prompt), sampling.settings(position))
-            except SemuqError:
-                raise
-            except Exception as error:  # the user's code: one failure is one missing sample
-                keys = [value for name, value in os.environ.items() if name.endswith("API_KEY")]
-                return Draw((FAILED,), error=redact(f"{type(error).__name__}: {error}", keys))
-            draw = Draw(used={"model": self._model}) + draw
-            if keep:
-                keep(draw)
-            return draw
-
-        return sum(await together(*map(one, range(n))), Draw())
+        calls = (self._one(prompt, sampling, position, keep) for position in range(n))
+        return sum(await together(*calls), Draw())
 
     async def aclose(self) -> None:
-        pass
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
-
-def function_call(function: Callable[..., Any], concurrency: int) -> Call:
-    """The function is given the prompt, and those settings that it names as parameters."""
-    try:
-        named = set(list(inspect.signature(function).parameters)[1:])
-    except ValueError:  # some built-in callables have no signature
-        named = set()
-    threads = ThreadPoolExecutor(concurrency)
-
-    async def call(prompt: Prompt, settings: dict[str, Any]) -> Draw:
-        given = {name: value for name, value in settings.items() if name in named}
-        text = await in_thread(threads, function, prompt, **given)
-        if inspect.isawaitable(text):
-            text = await text
+    async def _one(self, prompt: Prompt, sampling: Sampling, at: int, keep: Keep | None) -> Draw:
+        settings = sampling.settings(at)
+        given = {name: value for name, value in settings.items() if name in self._named}
+        try:
+            async with self._slots:
+                # A copy, since a function may append to the history that it is given.
+                text = await in_thread(self._threads, self._function, deepcopy(prompt), **given)
+                if inspect.isawaitable(text):
+                    text = await text
+        except Exception as error:  # the user's code: one failure is one missing sample
+            cause = redact(f"{type(error).__name__}: {error}", keys_in_environment())
+            return Draw((FAILED,), error=cause)
         if not isinstance(text, str | None):
-            raise InputError(
-                f"the LLM function must return text or None, not {type(text).__name__}"
-            )
-        used = {name: given.get(name) for name in settings}
-        return Draw((read_text(text),), Usage(requests=1), used)
-
-    return call
+            kind = type(text).__name__
+            raise InputError(f"the LLM function must return text or None, not {kind}")
+        used = {"model": self._model} | {name: given.get(name) for name in settings}
+        draw = Draw((read_text(text),), Usage(requests=1), used)
+        if keep:
+            keep(draw)
+        return draw

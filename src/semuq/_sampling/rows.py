@@ -1,6 +1,6 @@
 """From a question to a prompt, and from what was drawn to a row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from semuq._sampling.tasks import together
 def make_prompt(question: Any, context: Any = None, system: str | None = None) -> Prompt:
     """A question or chat history, after its `context` (passages or earlier turns) if it has one."""
     prompt: Prompt
+    if isinstance(question, list | tuple):
+        question = plain_messages(question)
     if is_history(question):
         prompt = [dict(message) for message in question]
     elif isinstance(question, str | None):
@@ -34,6 +36,11 @@ def make_prompt(question: Any, context: Any = None, system: str | None = None) -
     if is_blank(system):
         return prompt
     return [{"role": "system", "content": system}, *as_messages(prompt)]
+
+
+def plain_messages(messages: Iterable[Any]) -> list[Any]:
+    """A history often holds the OpenAI client's own message objects."""
+    return [item.to_dict() if hasattr(item, "to_dict") else item for item in messages]
 
 
 def is_history(value: Any) -> bool:

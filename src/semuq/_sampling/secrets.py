@@ -1,6 +1,7 @@
 """Keep keys out of errors, logs and stored replies."""
 
 import logging
+import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,6 +31,11 @@ def find_secrets(url: str, *named: Mapping[str, object]) -> frozenset[str]:
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         found += [password or user, b64encode(f"{user}:{password}".encode()).decode()]
     return frozenset(form for key in found for form in (key, quote(key), quote_plus(key)))
+
+
+def keys_in_environment() -> frozenset[str]:
+    """The keys that someone else's code is likely to be using."""
+    return frozenset(value for name, value in os.environ.items() if name.endswith("API_KEY"))
 
 
 def redact(text: str, secrets: Iterable[str], shortest: int = 4) -> str:
