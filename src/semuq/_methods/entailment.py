@@ -72,9 +72,6 @@ class NliMethod(Method, Generic[Options]):
         ]
 
     def _inquire_within_limits(self, row: Row, explain: bool) -> Inquiry[Measure]:
-        if not any(row.samples):
-            message = f"{self.name} reads the samples' text, and this row has only vectors"
-            return Measure(None, reason="no_text", message=message)
         texts = statements(row.samples, row.question if self.options.question else None)
         if len(set(texts)) > MAX_DISTINCT_SAMPLES:
             message = f"{self.name} takes at most {MAX_DISTINCT_SAMPLES} different samples a row"

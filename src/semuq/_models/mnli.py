@@ -1,11 +1,13 @@
 """Run a Hugging Face MNLI classifier with torch."""
 
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import logging
 
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
@@ -22,6 +24,8 @@ class MnliClassifier:
 
     def __init__(self, name: str, device: str | None, threads: int | None) -> None:
         folder = model_folder(name)
+        if not sys.stderr.isatty():
+            logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self._order = _label_order(config.id2label or {}, name)

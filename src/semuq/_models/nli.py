@@ -58,8 +58,9 @@ def open_nli(choice: Any, device: str | None = None, threads: int | None = None)
             "nli must be a hub id, a folder, or an object with a method classify(pairs), "
             f"not {type(choice).__name__}"
         )
-    name = str(getattr(choice, "name", f"{type(choice).__module__}.{type(choice).__qualname__}"))
-    return Nli(name, lambda: lambda pairs: _checked(choice.classify(pairs), len(pairs), name))
+    # The prefix tells a calibration to ask for the object instead of looking on the hub.
+    name = f"object:{getattr(choice, 'name', None) or type(choice).__qualname__}"
+    return Nli(name, lambda: lambda pairs: _checked(choice.classify(pairs), len(pairs)))
 
 
 def _load(name: str, device: str | None, threads: int | None) -> Classify:
@@ -68,14 +69,14 @@ def _load(name: str, device: str | None, threads: int | None) -> Classify:
     return MnliClassifier(name, device, threads)
 
 
-def _checked(output: Any, count: int, name: str) -> list[Inference]:
+def _checked(output: Any, count: int) -> list[Inference]:
     try:
         table = np.asarray(output, dtype=np.float64)
     except (TypeError, ValueError):
         table = np.empty(0)
     if table.shape != (count, 3) or not ((table >= 0).all() and np.allclose(table.sum(1), 1, 0.01)):
         raise ModelError(
-            f"{name}.classify must give, for each pair, three probabilities that sum to 1, "
+            "the NLI model's classify must give three probabilities a pair, which sum to 1, "
             f"in the order {', '.join(LABELS)}"
         )
     return [Inference(*row) for row in table.tolist()]

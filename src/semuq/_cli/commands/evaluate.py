@@ -1,0 +1,95 @@
+"""`semuq evaluate`: compare methods on stored samples."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from semuq._cli import display
+from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
+from semuq._cli.judge_options import (
+    JudgeModelOption,
+    JudgeOption,
+    JudgeUrlOption,
+)
+from semuq._cli.options import DeviceOption, JsonOption, NliOption, PrecisionOption, pairs
+from semuq._errors import InputError
+from semuq._methods import METHODS
+from semuq._methods.base import Setup
+
+
+def _repeatable(name: str, help: str, metavar: str) -> Any:
+    return typer.Option(
+        name, help=f"{help} Repeatable.", metavar=metavar, rich_help_panel="Scoring"
+    )
+
+
+def evaluate(
+    files: Annotated[
+        list[str], typer.Argument(help="Samples with 'correct', or with 'answer' and 'gold'.")
+    ],
+    method: Annotated[
+        list[str] | None,
+        _repeatable("--method", f"Any of {', '.join(METHODS)}; by default match and seu.", "NAME"),
+    ] = None,
+    embedder: Annotated[
+        list[str] | None, _repeatable("--embedder", "An embedder for match and seu.", "ID")
+    ] = None,
+    option: Annotated[
+        list[str] | None, _repeatable("--option", "Such as kle.t=0.5.", "METHOD.NAME=VALUE")
+    ] = None,
+    precision: PrecisionOption = None,
+    nli: NliOption = None,
+    device: DeviceOption = None,
+    judge: JudgeOption = None,
+    judge_model: JudgeModelOption = None,
+    judge_base_url: JudgeUrlOption = None,
+    column: ColumnOption = None,
+    sheet: SheetOption = None,
+    id_pattern: IdPatternOption = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(
+            "--report", "-o", metavar="DIR", help="Write tables, figures and a page there."
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure how well each method finds the wrong answers in stored samples."""
+    from semuq._cli.trial_tables import print_trial
+    from semuq._evaluation.labelled import read_labelled
+    from semuq._evaluation.llm_judge import choose_judge
+    from semuq._evaluation.panel import CHEAP_METHODS, Panel, short_names
+    from semuq._evaluation.report import prepare_report, results, write_report
+    from semuq._evaluation.stored import stored_trial
+
+    if report:
+        prepare_report(report)
+    chosen = choose_judge(judge, judge_model, judge_base_url)
+    setup = Setup(embedder, precision, nli, device, options=_by_method(pairs(option)))
+    panel = Panel(method or CHEAP_METHODS, setup)
+    # Every file is read before any is scored, so that a fault in the last one costs no wait.
+    read = {file: read_labelled(file, layout(column, sheet, id_pattern), chosen) for file in files}
+
+    trials = []
+    for name, labelled in zip(short_names(list(read)), read.values(), strict=True):
+        with display.progress(name, len(labelled.rows)) as advance:
+            trials.append(stored_trial(name, labelled, panel, curve=bool(report), advance=advance))
+        if not as_json:
+            print_trial(trials[-1])
+    if as_json:
+        print(json.dumps(results(trials), indent=1))
+    if report:
+        write_report(trials, report)
+        display.note(f"The report is {report / 'report.html'}")
+
+
+def _by_method(options: dict[str, str]) -> dict[str, dict[str, str]]:
+    grouped: dict[str, dict[str, str]] = {}
+    for key, value in options.items():
+        method, dot, name = key.partition(".")
+        if not dot:
+            raise InputError(f"say which method has the option {key!r}, as in --option kle.t=0.5")
+        grouped.setdefault(method, {})[name] = value
+    return grouped

@@ -1,0 +1,175 @@
+"""The methods under comparison, run and timed on the same rows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from semuq._batch.journal import Journal, digest
+from semuq._errors import InputError
+from semuq._evaluation.shared_nli import SharedNli
+from semuq._methods import find_method
+from semuq._methods.base import Setup
+from semuq._models.nli import open_nli
+from semuq._rows import Row, parse_row
+from semuq._scorer import Scorer, score_rows
+
+CHEAP_METHODS = ("match", "seu")
+_EMBEDDING_METHODS = ("match", "seu")
+_ROWS_AT_ONCE = 32
+_ENDING = re.compile(r"(\.[a-z]{2,7}){1,2}$")
+
+
+class Scored(NamedTuple):
+    """One method's result for one row, at one number of samples."""
+
+    uncertainty: float | None
+    reason: str | None
+    flags: Sequence[str]
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """A method with one embedder. `label` tells it from the others in a panel."""
+
+    label: str
+    method: str
+    embedder: str | None
+    scorer: Scorer
+
+
+# For each contender, for each row, the results at each number of samples.
+Scores = dict[Contender, list[list[Scored]]]
+
+
+class Panel:
+    """`setup.options` holds each method's options under its name; `setup.embedder` is a list."""
+
+    def __init__(self, methods: Iterable[str | Scorer], setup: Setup) -> None:
+        self._nli = SharedNli(open_nli(setup.nli, setup.device, setup.threads))
+        self._journals: dict[Contender, Journal] = {}
+        self._warm: set[Contender] = set()
+        groups = [
+            [method] if isinstance(method, Scorer) else self._scorers(method, setup)
+            for method in dict.fromkeys(methods)
+        ]
+        if not groups:
+            raise InputError("there is no method to evaluate")
+        if unused := set(setup.options) - {group[0].method for group in groups}:
+            raise InputError(f"there are options for {min(unused)!r}, which is not being evaluated")
+        self.contenders = _labelled(groups)
+
+    def _scorers(self, method: str, setup: Setup) -> list[Scorer]:
+        name = find_method(method).name
+        embeds = name in _EMBEDDING_METHODS
+        return [
+            Scorer(
+                method,
+                embedder,
+                precision=setup.precision if embeds else None,
+                nli=None if embeds else self._nli,
+                options=setup.options.get(name),
+                device=setup.device,
+                threads=setup.threads,
+            )
+            for embedder in (embeds and setup.embedder) or [None]
+        ]
+
+    @contextmanager
+    def stored_in(self, folder: Path) -> Iterator[None]:
+        """Within the block, scores and NLI probabilities are kept there and paid for once."""
+        with ExitStack() as stack:
+
+            def open_journal(name: str, settings: dict[str, Any]) -> Journal:
+                path = folder / f"{name}-{digest(settings)[:8]}.journal"
+                return stack.enter_context(Journal(path, settings))
+
+            self._nli.journal = open_journal("nli", {"nli": self._nli.name})
+            for contender in self.contenders:
+                name = f"scores-{contender.method}"
+                self._journals[contender] = open_journal(name, contender.scorer.settings)
+            yield
+
+    def score(
+        self,
+        rows: Sequence[Mapping[str, Any]],
+        counts: Sequence[int],
+        advance: Callable[[int], None] = lambda _: None,
+    ) -> Scores:
+        """Score the first `count` samples of each row, for each of `counts`."""
+        scores: Scores = {contender: [] for contender in self.contenders}
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            chunk = rows[first : first + _ROWS_AT_ONCE]
+            for contender in self.contenders:
+                scores[contender] += self._resumed(contender, chunk, counts)
+            self._nli.forget()
+            advance(len(chunk))
+        return scores
+
+    def _resumed(
+        self, contender: Contender, rows: Sequence[Mapping[str, Any]], counts: Sequence[int]
+    ) -> list[list[Scored]]:
+        if (journal := self._journals.get(contender)) is None:
+            return self._timed(contender, rows, counts)
+        keys = [digest([row, counts]) for row in rows]
+        new = {key: row for key, row in zip(keys, rows, strict=True) if key not in journal}
+        for key, results in zip(new, self._timed(contender, [*new.values()], counts), strict=True):
+            journal.put(key, {m: r._asdict() for m, r in zip(counts, results, strict=True)})
+        return [[Scored(**result) for result in journal.get(key).values()] for key in keys]
+
+    def _timed(
+        self, contender: Contender, rows: Sequence[Mapping[str, Any]], counts: Sequence[int]
+    ) -> list[list[Scored]]:
+        valid = {index: row for index, row in enumerate(map(parsed, rows)) if row is not None}
+        self._warm_up(contender, valid.values())
+        scores = [[Scored(None, "invalid_row", (), 0.0)] * len(counts) for _ in rows]
+        # The most samples go first, so that the NLI model gets full batches.
+        for place, count in reversed(list(enumerate(counts))):
+            cut = [row.first(count) for row in valid.values()]
+            start = self._nli.clock()
+            results = score_rows(contender.scorer, cut)
+            seconds = self._nli.clock() - start
+            share = seconds / max(1, sum(result.uncertainty is not None for result in results))
+            for index, r in zip(valid, results, strict=True):
+                scores[index][place] = Scored(r.uncertainty, r.reason, r.flags, share)
+        return scores
+
+    def _warm_up(self, contender: Contender, rows: Iterable[Row]) -> None:
+        """Load the method's models before the clock starts."""
+        if contender not in self._warm:
+            varied = (row for row in rows if len(set(row.samples[:2])) == 2)
+            if row := next(varied, None):
+                score_rows(contender.scorer, [row.first(2)])
+                self._warm.add(contender)
+
+
+def parsed(fields: Mapping[str, Any]) -> Row | None:
+    try:
+        return parse_row(fields)
+    except InputError:
+        return None
+
+
+def _labelled(groups: list[list[Scorer]]) -> list[Contender]:
+    """Each group is one method, with a scorer for each embedder."""
+    contenders = []
+    seen: Counter[str] = Counter()
+    for group in groups:
+        name = group[0].method
+        seen[name] += 1
+        stem = name if seen[name] == 1 else f"{name} #{seen[name]}"
+        embedders = short_names([str(scorer.settings.get("embedder") or "") for scorer in group])
+        for scorer, embedder in zip(group, embedders, strict=True):
+            label = f"{stem} ({embedder})" if len(group) > 1 else stem
+            contenders.append(Contender(label, name, embedder or None, scorer))
+    return contenders
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """The last part of each path or hub id, less a file's ending, unless two would be alike."""
+    short = [_ENDING.sub("", PurePath(path).name) for path in paths]
+    return short if len(set(short)) == len(short) else list(paths)

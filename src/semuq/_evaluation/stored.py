@@ -1,0 +1,67 @@
+"""Compare methods on samples that are already stored."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial, compare
+from semuq._evaluation.labelled import Labelled, read_labelled
+from semuq._evaluation.llm_judge import choose_judge
+from semuq._evaluation.panel import CHEAP_METHODS, Panel, parsed
+from semuq._methods.base import Setup
+from semuq._scorer import Scorer
+
+_CURVE_UP_TO = 10
+
+
+def evaluate(
+    rows: Any,
+    methods: Iterable[str | Scorer] | None = None,
+    *,
+    nli: Any = None,
+    judge: str | Callable[[str, Sequence[str]], bool | None] | None = None,
+    judge_model: str | None = None,
+    judge_base_url: str | None = None,
+) -> dict[str, Any]:
+    """How well each method's uncertainty finds the wrong answers among labelled rows.
+
+    `rows` is a file, a data frame or mappings, with `correct`, or with `answer` and `gold`.
+    `methods` are names or scorers; the default is match and seu. Methods given by name share the
+    `nli` model's work. `judge` is "string", "math", "llm" or a function of the answer and the
+    accepted answers. The result is what `semuq evaluate --json` prints for one file.
+    """
+    if isinstance(methods, str | Scorer):
+        methods = [methods]
+    panel = Panel(CHEAP_METHODS if methods is None else methods, Setup(nli=nli))
+    labelled = read_labelled(rows, None, choose_judge(judge, judge_model, judge_base_url))
+    trial = stored_trial("rows", labelled, panel)
+    return {"semuq_format": EVALUATION_FORMAT, **asdict(trial)}
+
+
+def stored_trial(
+    name: str,
+    labelled: Labelled,
+    panel: Panel,
+    *,
+    curve: bool = False,
+    advance: Callable[[int], None] = lambda _: None,
+) -> Trial:
+    """With `curve`, the rows are also scored on their first 2, 3 ... 10 samples."""
+    most = max(2, *map(_sample_count, labelled.rows))
+    counts = [*range(2, min(most, _CURVE_UP_TO + 1)), most] if curve else [most]
+    trial = compare(panel.score(labelled.rows, counts, advance), labelled, counts)
+    return replace(trial, dataset=name, llm=_llm(labelled.rows))
+
+
+def _sample_count(fields: Mapping[str, Any]) -> int:
+    row = parsed(fields)
+    return len(row.samples) if row else 0
+
+
+def _llm(rows: Sequence[Mapping[str, Any]]) -> str | None:
+    """The model that wrote the rows, where they all name the same one."""
+    records = (row.get("sampling") for row in rows)
+    models = {
+        str(found.get("model") or "") if isinstance(found, Mapping) else "" for found in records
+    }
+    return (models.pop() or None) if len(models) == 1 else None
