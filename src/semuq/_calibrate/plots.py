@@ -32,7 +32,7 @@ def _reliability(axes: Any, study: Study) -> None:
     axes.set(
         title="Reliability",
         xlabel="p_correct",
-        ylabel="Share of answers that are right (± 1 s.e.)",
+        ylabel="Share right (± 1 standard error)",
         xlim=(0, 1),
         ylim=(0, 1),
     )
@@ -54,7 +54,7 @@ def _risk_coverage(axes: Any, study: Study) -> None:
     axes.set(
         title="Risk and coverage",
         xlabel="Share of answers accepted",
-        ylabel="Share of accepted answers that are wrong",
+        ylabel="Error rate of accepted answers",
         xlim=(0, 1),
         ylim=(0, None),
     )

@@ -64,6 +64,8 @@ class Calibration:
             raise ValueError("p_correct needs a curve of probabilities for each round")
         if not isinstance(self.scorer.get("method"), str) or "method_version" not in self.scorer:
             raise ValueError("the scorer needs a method and a method_version")
+        if not isinstance(self.scorer.get("options", {}), dict):
+            raise ValueError("the scorer's options must be a mapping")
 
     def __hash__(self) -> int:
         return hash(self.rule)

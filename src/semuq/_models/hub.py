@@ -21,8 +21,10 @@ def model_folder(name: str, *, needs: str = "config.json") -> Path:
     A model on disk is used as it is, with no request. `needs` names a file that tells a whole
     copy from the part of it that another library fetched.
     """
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
+    if name and (folder := Path(name).expanduser()).is_dir():
+        if not any(folder.glob("*.json")):
+            raise ModelError(f"the folder {name} holds no model: it has no config.json")
+        return folder
     if not _HUB_ID.fullmatch(name):
         raise ModelError(f"the model {name!r} is neither a folder nor a hub id (owner/name)")
     return _cached(name, needs) or _download(name, needs)

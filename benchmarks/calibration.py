@@ -1,0 +1,122 @@
+"""The guarantee, its power, p_correct and early stopping, over many random splits of real rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from common import arguments, read_set
+
+import semuq
+from semuq._decisions.curves import fit_p_correct
+from semuq._decisions.guarantee import Candidate, candidates, certify, split_rows
+from semuq._decisions.rule import replay, standing
+from semuq._decisions.stopping import fit_rule, rounds_up_to
+
+LLAMA2 = ("triviaqa-llama2-7b-chat", "nq-llama2-7b-chat")
+SETS = (*LLAMA2, "triviaqa-llama1-13b", "nq-gpt35", "hotpotqa-gpt35")
+ROUNDS = rounds_up_to(10)
+# A set, a risk, and the number of calibration rows.
+TRIALS = (
+    (SETS[0], 0.1, 1000),
+    (SETS[0], 0.2, 1000),
+    (SETS[0], 0.3, 300),
+    (SETS[2], 0.2, 500),
+    (SETS[3], 0.3, 300),
+    (SETS[4], 0.4, 300),
+)
+
+
+def score_set(scorer: semuq.Scorer, rows: list[dict[str, Any]]) -> tuple[np.ndarray, np.ndarray]:
+    standings = np.full((len(rows), len(ROUNDS)), np.nan)
+    for column, count in enumerate(ROUNDS):
+        cut = [{**row, "samples": [s for s in row["samples"] if s.strip()][:count]} for row in rows]
+        for line, result in enumerate(scorer.score_many(cut)):
+            if result.n_samples == count:
+                standings[line, column] = standing(result)
+    return standings, np.array([row["correct"] for row in rows])
+
+
+def orders(count: int, splits: int) -> Iterator[np.ndarray]:
+    return (np.random.default_rng(seed).permutation(count) for seed in range(splits))
+
+
+def naive(found: list[Candidate], risk: float) -> Candidate | None:
+    """The loosest rule whose error on the calibration rows is within the risk."""
+    return next((c for c in found[::-1] if c.accepted and c.wrong <= risk * c.accepted), None)
+
+
+def hindsight(final: np.ndarray, correct: np.ndarray, risk: float) -> float:
+    accepted = (final <= threshold for threshold in np.unique(final[np.isfinite(final)]))
+    return max((a.mean() for a in accepted if 1 - correct[a].mean() <= risk), default=0.0)
+
+
+def guarantee(
+    standings: np.ndarray, correct: np.ndarray, risk: float, size: int, splits: int
+) -> None:
+    """Rows are drawn with replacement, so a rule's error on the whole set is its true error."""
+    best = hindsight(standings[:, -1], correct, risk)
+    for name, rounds in (("fixed", ROUNDS[-1:]), ("adaptive", ROUNDS)):
+        scores = standings[:, -len(rounds) :]
+        records = np.zeros((2, splits, 3))  # certified, broken, share accepted
+        for seed in range(splits):
+            drawn = np.random.default_rng(seed).integers(len(scores), size=size)
+            found = candidates(scores[drawn], correct[drawn], rounds)
+            for kind, chosen in enumerate((certify(found, risk, 0.95), naive(found, risk))):
+                if chosen:
+                    accepted = replay(chosen.rule, scores)[0]
+                    records[kind, seed] = 1, 1 - correct[accepted].mean() > risk, accepted.mean()
+        (certified, broken, share), (_, naive_broken, _) = records.mean(axis=1)
+        print(
+            f"  {name:8} certified {certified:.1%}, broken {broken:.1%} (naive {naive_broken:.1%}), "
+            f"accepts {share:.1%} of answers; the best threshold in hindsight {best:.1%}"
+        )
+
+
+def calibration_error(final: np.ndarray, correct: np.ndarray, splits: int) -> np.ndarray:
+    errors = []
+    for order in orders(len(final), splits):
+        seen, unseen = order[:500], order[500:][~np.isnan(final[order[500:]])]
+        claimed = np.interp(final[unseen], *np.transpose(fit_p_correct(final[seen], correct[seen])))
+        bins = np.minimum(claimed * 10, 9).astype(int)
+        errors.append(np.abs(np.bincount(bins, claimed - correct[unseen])).sum() / len(unseen))
+    return np.array(errors)
+
+
+def early_stopping(standings: np.ndarray, splits: int) -> np.ndarray:
+    """Mean samples and agreement with M = 10 on the rows that the rule was not fitted on."""
+    whole = standings[~np.isnan(standings[:, -1])]
+    threshold = np.quantile(whole[:, -1], 0.5, method="lower")
+    fitting, testing = split_rows(len(whole), adaptive=True)
+    records = []
+    for order in orders(len(whole), splits):
+        unseen = whole[order[testing]]
+        accepted, stopped = replay(fit_rule(whole[order[fitting]], ROUNDS, threshold), unseen)
+        same = accepted == (unseen[:, -1] <= threshold)
+        records.append((np.take(ROUNDS, stopped).mean(), same.mean()))
+    return np.mean(records, axis=0)
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--method")
+    parser.add_argument("--splits", type=int, default=400)
+    args = parser.parse_args()
+    scorer = semuq.Scorer(args.method)
+    scored = {name: score_set(scorer, read_set(args.data, name)) for name in SETS}
+
+    for name, risk, size in TRIALS:
+        print(f"{name}, risk {risk}, {size} rows")
+        guarantee(*scored[name], risk, size, args.splits)
+    for name in LLAMA2:
+        errors = calibration_error(scored[name][0][:, -1], scored[name][1], args.splits)
+        print(
+            f"{name}: ECE {errors.mean():.3f}, above 0.05 in {(errors > 0.05).mean():.0%} of splits"
+        )
+    stopping = {name: early_stopping(scored[name][0], args.splits) for name in SETS}
+    stopping["mean"] = np.mean(list(stopping.values()), axis=0)
+    for name, (samples, same) in stopping.items():
+        print(f"{name}: {samples:.2f} samples, the same decision on {same:.1%}")
+
+
+if __name__ == "__main__":
+    main()
