@@ -113,8 +113,10 @@ class Journal:
 
 
 @contextmanager
-def journal_for(output: Path, settings: Mapping[str, Any]) -> Iterator[Journal]:
-    """The journal beside `output`. It is kept only if the block fails with some work finished."""
+def journal_for(
+    output: Path, settings: Mapping[str, Any], *, keep: bool = False
+) -> Iterator[Journal]:
+    """The journal beside `output`. Work in it stays if the block fails, or with `keep`."""
     with Journal(output.with_name(f"{output.name}.journal"), settings) as journal:
         # The lock is ours, so these half-written outputs belong to runs that were killed.
         for leftover in output.parent.glob(f".{glob.escape(output.name)}.????????.tmp"):
@@ -122,10 +124,11 @@ def journal_for(output: Path, settings: Mapping[str, Any]) -> Iterator[Journal]:
         try:
             yield journal
         except BaseException:
-            if not len(journal):
-                journal.discard()
+            keep = True
             raise
-        journal.discard()
+        finally:
+            if not (keep and len(journal)):
+                journal.discard()
 
 
 def digest(value: Any) -> str:

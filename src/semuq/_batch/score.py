@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ _CHUNK_ROWS_NLI = 8
 _CHUNK_CHARS = 2**23
 
 
-@dataclass(slots=True)
+@dataclass
 class Summary:
     """Counts of rows, and the first message of each reason for having no score."""
 
@@ -57,6 +57,15 @@ class Summary:
             self.reasons[reason] += 1
             self.examples.setdefault(reason, result["message"])
 
+    def add(self, other: Mapping[str, Any], file: str) -> None:
+        """Take in the summary of one file, given as its `vars`."""
+        self.counts.update(other["counts"])
+        self.reasons.update(other["reasons"])
+        self.flags.update(other["flags"])
+        self.renamed |= other["renamed"]
+        for reason, message in other["examples"].items():
+            self.examples.setdefault(reason, f"{file}, {message}")
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -69,10 +78,11 @@ class Job:
     def read(self, source: Any) -> Iterator[Record]:
         return read_rows(source, self.layout, labels=False)
 
-    def settings(self, scorer: Scorer) -> dict[str, Any]:
+    def settings(self, scoring: Mapping[str, Any]) -> dict[str, Any]:
         """All that an output row depends on, apart from the row."""
         path = self.scoring.get("calibration")
-        return scorer.settings | {
+        return {
+            **scoring,
             "calibration": path and hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16],
             "explain": self.explain,
             "semuq_format": RESULT_FORMAT,
@@ -91,7 +101,7 @@ def score_file(
             yield from (output_row(record, result, summary.renamed) for record, result in chunk)
             advance(len(chunk))
 
-    with journal_for(output, job.settings(scorer)) as journal:
+    with journal_for(output, job.settings(scorer.settings)) as journal:
         write_rows(rows(journal), output, RESULT_LIKE)
     return summary
 
@@ -146,10 +156,13 @@ def _rough_size(value: Any) -> int:
 
 
 def output_row(record: Record, result: Row, renamed: dict[str, str]) -> Row:
-    """The user's columns and the result."""
-    if "semuq_format" not in record.original:
-        return merge(record.original, result, renamed)
+    """The user's columns, with the id under the name `id` too, and the result."""
+    given = record.original
+    if "id" in record.fields and "id" not in given:
+        given = {"id": record.fields["id"], **given}
+    if "semuq_format" not in given:
+        return merge(given, result, renamed)
     # An earlier run's decision must not stand beside a new score as if it belonged to it.
     stale = [name for name in _SOMETIMES if name not in result]
-    row = merge(record.original, result | dict.fromkeys(stale), renamed)
+    row = merge(given, result | dict.fromkeys(stale), renamed)
     return {name: value for name, value in row.items() if name not in stale}

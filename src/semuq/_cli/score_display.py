@@ -13,6 +13,9 @@ _ID_WIDTH = 12
 
 def summary_lines(summary: Summary, method: str, seconds: float) -> Iterator[str]:
     counts = summary.counts
+    if not counts["rows"]:
+        yield "The input has no rows."
+        return
     scored = counts["rows"] - summary.reasons.total()
     line = f"Scored {scored:,} of {counts['rows']:,} rows with {method} in {seconds:.1f} s"
     if counts["resumed"]:

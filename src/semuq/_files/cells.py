@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import re
 import warnings
 from collections.abc import Mapping
@@ -79,9 +80,9 @@ def list_or_text(value: Any) -> Any:
 
 def cell_text(value: Any) -> Any:
     """A number as it was typed: pandas makes 1912.0 of 1912 when its column has a gap."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value) if isinstance(value, int | float) else value
+    if isinstance(value, float):
+        return None if math.isnan(value) else str(value).removesuffix(".0")
+    return str(value) if isinstance(value, int) else value
 
 
 def parse_verdict(value: Any, role: str, name: str) -> bool | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from semuq._errors import InputError
 
@@ -64,6 +65,7 @@ class Columns:
     wide: list[str]
 
 
+@lru_cache(maxsize=1024)
 def bare(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -106,6 +108,12 @@ def find_columns(names: Collection[str], layout: Layout, skip: Collection[str] =
     if "samples" in open_roles and "samples" not in roles:
         wide = _numbered(free)
     return Columns({role: name for role, name in roles.items() if role not in skip}, wide)
+
+
+def reply_columns(names: Collection[str]) -> list[str]:
+    """The columns whose names suit one reply of the model, likeliest sample first."""
+    usual = [*_BARE["sample"], *reversed(_BARE["answer"])]
+    return [name for stem in usual for name in names if _stem(name) == stem]
 
 
 def unmatched(names: Collection[str], layout: Layout) -> list[str]:

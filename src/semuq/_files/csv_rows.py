@@ -9,7 +9,7 @@ from semuq._files.cells import unguard_formula
 from semuq._files.columns import Layout
 from semuq._files.grids import HEADER_WITHIN, Line, header_rank, read_grid
 from semuq._files.record import Record
-from semuq._files.text import NOT_UTF8, TOO_LONG, not_utf8, too_long
+from semuq._files.text import FENCE, NOT_UTF8, TOO_LONG, not_utf8, too_long
 from semuq._limits import MAX_LINE_BYTES
 
 _SEPARATORS = ",\t;|"
@@ -58,5 +58,7 @@ def _split(lines: Iterable[str], separator: str, padded: bool) -> Iterator[Line]
                 f'a double quote is not closed, or is not doubled ("") inside a cell: {error}',
             )
         else:
+            if cells == [FENCE]:
+                continue
             problem = NOT_UTF8 if not_utf8("".join(cells)) else None
             yield Line(f"line {start}", list(map(unguard_formula, cells)), problem)

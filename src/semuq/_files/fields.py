@@ -13,6 +13,8 @@ from semuq._files.replies import reply_text
 from semuq._files.values import as_text
 from semuq._records import RESULT_FORMAT
 
+_UQLM_FAILURE = "Unable to get response"
+
 
 def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
     """Raises `InputError` for a cell that cannot be read. `parse_row` checks the values later."""
@@ -26,15 +28,23 @@ def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
         elif role != "sample":
             fields[role] = _READERS[role](row[name], name)
     if columns.wide:
-        fields["samples"] = [one_text(row[name]) for name in columns.wide]
+        fields["samples"] = [_one_text(row[name]) for name in columns.wide]
     return fields
 
 
-def one_text(value: Any, _name: str = "") -> Any:
+def _one_text(value: Any) -> Any:
     """A cell that holds one reply."""
+    if type(value) is str:
+        return None if value == _UQLM_FAILURE else value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta | Decimal):
         return as_text(value)
     return cell_text(reply_text(value))
+
+
+def _answer(value: Any, _name: str) -> Any:
+    """A reply that failed is an empty answer, which is not the same as giving none."""
+    text = _one_text(value)
+    return "" if text is None and isinstance(value, str | Mapping) else text
 
 
 def _check_format(version: Any) -> None:
@@ -45,15 +55,21 @@ def _check_format(version: Any) -> None:
 def _samples(value: Any, name: str) -> Any:
     if isinstance(value, str):
         value = parse_printed(value, name, numbers_as_text=True)
-    return list(map(one_text, value)) if isinstance(value, list | tuple) else value
+    return list(map(_one_text, value)) if isinstance(value, list | tuple) else value
 
 
 def _numbers(value: Any, name: str) -> Any:
     return parse_printed(value, name) if isinstance(value, str) else value
 
 
+def _sample_logprobs(value: Any, name: str) -> Any:
+    """Joined rows of a CSV file bring each sample's list still printed."""
+    entries = _numbers(value, name)
+    return [_numbers(entry, name) for entry in entries] if isinstance(entries, list) else entries
+
+
 def _prompt(value: Any, _name: str) -> Any:
-    return list_or_text(value) if isinstance(value, str | list) else one_text(value)
+    return list_or_text(value) if isinstance(value, str | list) else _one_text(value)
 
 
 def _settings(value: Any, name: str) -> Any:
@@ -67,9 +83,9 @@ _READERS = {
     "id": lambda value, _name: value,
     "question": _prompt,
     "context": _prompt,
-    "answer": lambda value, name: value if value is None else one_text(value) or "",
+    "answer": _answer,
     "samples": _samples,
-    "sample_logprobs": _numbers,
+    "sample_logprobs": _sample_logprobs,
     "answer_logprobs": _numbers,
     "vectors": _numbers,
     "sampling": _settings,

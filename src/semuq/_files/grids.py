@@ -5,7 +5,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from semuq._errors import InputError
-from semuq._files.columns import Layout, count_known
+from semuq._files.columns import ROLES, Layout, count_known, find_columns
 from semuq._files.record import Record
 
 HEADER_WITHIN = 50
@@ -34,6 +34,8 @@ def read_grid(lines: Iterable[Line], layout: Layout, *, ragged: bool) -> Iterato
     if header.error:
         raise InputError(f"{header.place}: {header.error}")
     names = _unique(map(_name, header.cells))
+    others = [role for role in ROLES if role != "answer"]
+    answer = find_columns(names, layout, others).roles.get("answer")
     for place, cells, error in chain(head[start + 1 :], filled):
         if cells == header.cells:
             continue
@@ -47,6 +49,8 @@ def read_grid(lines: Iterable[Line], layout: Layout, *, ragged: bool) -> Iterato
             for number, (name, cell) in enumerate(zip_longest(names, cells), 1)
             if name or _name(cell)
         }
+        if answer and columns[answer] is None:
+            columns[answer] = ""  # a blank cell is an empty answer, in a workbook as in CSV
         yield Record(place, columns, error=error)
 
 

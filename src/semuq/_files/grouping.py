@@ -12,13 +12,15 @@ from typing import Any
 
 from semuq._errors import InputError, SemuqError
 from semuq._files.cells import cell_text
-from semuq._files.columns import Columns, Layout, bare
-from semuq._files.fields import one_text
+from semuq._files.columns import Columns, Layout, bare, reply_columns
+from semuq._files.fields import read_fields
 from semuq._files.record import Record
 from semuq._limits import MAX_SAMPLES
 
 # Samples of two models, or of two training steps, are not samples of one distribution.
 _KEPT_APART = ("model", "step")
+# Twice the limit leaves room for a request beside each reply.
+_MOST_PARTS = 2 * MAX_SAMPLES
 
 _GROUPS = """
     SELECT first, part FROM parts
@@ -29,13 +31,14 @@ _GROUPS = """
 
 @dataclass(slots=True)
 class _Part:
+    """`samples` is None where the row's one sample is still among its `columns`."""
+
     place: str
     columns: dict[str, Any]
-    samples: list[Any]
-    logprobs: list[Any]
+    roles: dict[str, str]
+    samples: list[Any] | None
     error: str | None
     failure: str | None
-    identity: tuple[str | None, str | None]  # the names of the id and question columns
 
 
 def join_samples(
@@ -51,43 +54,37 @@ def join_samples(
             entries = (_entry(record, find(record.original), layout) for record in records)
             db.executemany("INSERT INTO parts VALUES (?, ?, ?)", entries)
             key = _choose_key(db)
-            varying = {name for parts in _groups(db, key) for name in _varying(parts)}
+            varying, column = _survey(_groups(db, key), layout)
             for parts in _groups(db, key):
-                yield _join(parts, varying, key)
+                yield _join(parts, key, varying, column)
     except sqlite3.OperationalError as error:
         raise SemuqError(f"cannot sort the samples in the temporary folder: {error}") from error
 
 
 def _entry(record: Record, found: Columns, layout: Layout) -> tuple[Any, Any, bytes]:
-    roles, columns = found.roles, dict(record.original)
-    if "samples" in roles:
-        samples = columns.pop(roles["samples"])
-        samples = samples if isinstance(samples, list) else [samples]
-    else:
-        name = _sample_column(columns, roles, layout)
-        samples = [one_text(columns.pop(name))] if name else []
-    logprobs = columns.pop(roles.get("sample_logprobs", ""), None)
-    if "samples" not in roles or not isinstance(logprobs, list):
-        logprobs = [logprobs] * len(samples)
+    roles, columns = found.roles, record.original
+    from_provider = "failure" in record.fields
+    part = _Part(record.place, columns, roles, None, record.error, record.fields.get("failure"))
+    if "samples" in roles or found.wide or from_provider:
+        _take_samples(part, found)
+    if "id" in roles and layout.id_pattern:
+        columns[roles["id"]] = _shared_id(columns[roles["id"]], layout.id_pattern)
 
-    identity = roles.get("id"), roles.get("question")
-    if identity[0] and layout.id_pattern:
-        columns[identity[0]] = _shared_id(columns[identity[0]], layout.id_pattern)
-    failure = record.fields.get("failure")
-    part = _Part(record.place, columns, samples, logprobs, record.error, failure, identity)
+    apart = [cell_text(value) for name, value in columns.items() if bare(name) in _KEPT_APART]
     # A batch's requests and failures name no model, and still belong with its replies.
-    names = () if "failure" in record.fields else columns
-    apart = [cell_text(columns[name]) for name in names if bare(name) in _KEPT_APART]
-    by_id, by_question = (_key(columns.get(name or ""), apart) for name in identity)
-    return by_id, by_question, pickle.dumps(part)
+    by_id = _key(columns.get(roles.get("id", "")), [] if from_provider else apart)
+    return by_id, _key(columns.get(roles.get("question", "")), apart), pickle.dumps(part)
 
 
-def _sample_column(columns: dict[str, Any], roles: dict[str, str], layout: Layout) -> str | None:
-    """Beside a column such as `response`, one called `sample` may only number the samples."""
-    sample, answer = roles.get("sample"), roles.get("answer")
-    if "sample" in layout.columns or "answer" in layout.columns or not (sample and answer):
-        return sample or answer
-    return answer if bare(sample) in ("sample", "text") else sample
+def _take_samples(part: _Part, found: Columns) -> None:
+    listed = {role: name for role, name in found.roles.items() if role == "samples"}
+    try:
+        samples = read_fields(part.columns, Columns(listed, found.wide)).get("samples")
+    except InputError as error:
+        samples, part.error = None, part.error or str(error)
+    part.samples = samples if isinstance(samples, list) else []
+    for name in [*listed.values(), *found.wide]:
+        del part.columns[name]
 
 
 def _shared_id(value: Any, pattern: str) -> Any:
@@ -96,8 +93,14 @@ def _shared_id(value: Any, pattern: str) -> Any:
 
 
 def _key(value: Any, apart: list[Any]) -> bytes | None:
-    text = "" if value is None else str(cell_text(value)).strip()
+    text = _comparable(value)
     return hashlib.sha256(ascii([text, apart]).encode()).digest()[:16] if text else None
+
+
+def _comparable(value: Any) -> str:
+    """A cell as text, without the differences of spacing that nobody sees; "" if it is blank."""
+    text = cell_text(value)
+    return "" if text is None else " ".join(str(text).split())
 
 
 def _choose_key(db: sqlite3.Connection) -> str:
@@ -106,11 +109,11 @@ def _choose_key(db: sqlite3.Connection) -> str:
         if db.execute(f"SELECT count({key}) > count(DISTINCT {key}) FROM parts").fetchone()[0]:
             return key
     parts = (pickle.loads(part) for (part,) in db.execute("SELECT part FROM parts"))
-    if not any(len(part.samples) > 1 or part.failure for part in parts):
+    if not any(len(part.samples or ()) > 1 for part in parts):
         raise InputError(
             "found one answer for each question, and a score needs several. Name the samples' "
             "column with --column samples=NAME; for one row a sample, name the column that a "
-            r"question's rows share with --column id=NAME, or join ids such as q7-0 and q7-1 "
+            "question's rows share with --column id=NAME, or join ids such as q7-0 and q7-1 "
             r"with --id-pattern '(.+)-\d+'"
         )
     return "id"
@@ -119,36 +122,74 @@ def _choose_key(db: sqlite3.Connection) -> str:
 def _groups(db: sqlite3.Connection, key: str) -> Iterator[list[_Part]]:
     rows = db.execute(_GROUPS.format(key=f"coalesce({key}, parts.rowid)"))
     for _, group in groupby(rows, key=lambda row: row[0]):
-        # Twice the limit leaves room for a request beside each reply.
-        yield [pickle.loads(part) for _, part in islice(group, 2 * MAX_SAMPLES + 1)]
+        yield [pickle.loads(part) for _, part in islice(group, _MOST_PARTS + 1)]
 
 
-def _varying(parts: list[_Part]) -> set[str]:
-    first: dict[str, Any] = {}
-    return {
-        name
-        for part in parts
-        for name, value in part.columns.items()
-        if not _blank(value) and first.setdefault(name, value) != value
-    }
+def _survey(groups: Iterable[list[_Part]], layout: Layout) -> tuple[set[str], str]:
+    """The columns that differ within some question, and the one that holds the samples."""
+    varying: set[str] = set()
+    worded: set[str] = set()
+    names: dict[str, Any] = {}
+    roles: dict[str, str] = {}
+    for parts in groups:
+        for name, values in _differences(parts).items():
+            varying.add(name)
+            if name not in worded and any(char.isalpha() for char in "".join(values)):
+                worded.add(name)
+        for part in parts:
+            if part.samples is None:
+                names |= part.columns
+                roles |= part.roles
+    if not names or "sample" in layout.columns:
+        return varying, roles.get("sample", "")
+    free = [name for name in names if name not in layout.columns.values()]
+    worded -= {roles.get("id"), roles.get("question")}
+    return varying, _sample_column(reply_columns(free), varying, worded)
 
 
-def _blank(value: Any) -> bool:
-    return value is None or value == "" or value != value
+def _sample_column(candidates: list[str], varying: set[str], worded: set[str]) -> str:
+    """A column that repeats one answer on every row would read as perfect agreement."""
+    if worded or len(candidates) > 1:
+        # Then a column `sample` without words only numbers the samples.
+        candidates = [name for name in candidates if name in worded or bare(name) != "sample"]
+    live = [name for name in candidates if name in varying]
+    if len(live) == 1 or (candidates and not live and not worded):
+        return (live or candidates)[0]
+    choices = ", ".join(map(repr, live or sorted(worded or varying)))
+    raise InputError(
+        f"a question has several rows, which differ in {choices:.300}; "
+        "name the column that holds one sample with --column sample=NAME"
+    )
 
 
-def _join(parts: list[_Part], varying: set[str], key: str) -> Record:
-    """Where a column differs within some question, its first value stays, beside them all."""
-    columns: dict[str, Any] = {}
+def _differences(parts: list[_Part]) -> dict[str, set[str]]:
+    seen: dict[str, set[str]] = {}
     for part in parts:
-        columns |= {k: v for k, v in part.columns.items() if _blank(columns.get(k))}
-    for name in [name for name in columns if name in varying]:
-        columns[f"{name}_per_sample"] = [p.columns.get(name) for p in parts for _ in p.samples]
-    columns["samples"] = [sample for part in parts for sample in part.samples]
-    logprobs = [entry for part in parts for entry in part.logprobs]
-    if not all(map(_blank, logprobs)):
-        columns["sample_logprobs"] = logprobs
+        for name, value in part.columns.items():
+            if text := _comparable(value):
+                seen.setdefault(name, set()).add(text)
+    return {name: values for name, values in seen.items() if len(values) > 1}
+
+
+def _join(parts: list[_Part], key: str, varying: set[str], column: str) -> Record:
+    """Where a column differs within some question, its first value stays, beside them all."""
     place, error = _problem(parts, key) or (parts[0].place, None)
+    columns: dict[str, Any] = {}
+    samples: list[Any] = []
+    logprobs: list[Any] = []
+    owners: list[dict[str, Any]] = []
+    for part in parts:
+        own = [part.columns.pop(column, None)] if part.samples is None else part.samples
+        given = part.columns.pop(part.roles.get("sample_logprobs", ""), None)
+        logprobs += given if part.samples and isinstance(given, list) else [given] * len(own)
+        samples += own
+        owners += [part.columns] * len(own)
+        columns |= {k: v for k, v in part.columns.items() if columns.get(k) in (None, "")}
+    for name in [name for name in columns if name in varying]:
+        columns[f"{name}_per_sample"] = [owner.get(name) for owner in owners]
+    columns["samples"] = samples
+    if any(logprobs):
+        columns["sample_logprobs"] = logprobs
     return Record(place, columns, error=error)
 
 
@@ -157,10 +198,13 @@ def _problem(parts: list[_Part], key: str) -> tuple[str, str] | None:
     for part in parts:
         if part.error:
             return part.place, part.error
-    if len(parts) > 2 * MAX_SAMPLES:
+    if len(parts) > _MOST_PARTS:
         return first.place, f"the question has more samples than the limit of {MAX_SAMPLES:,}"
-    if key == "id" and first.identity[1] in _varying(parts):
-        return first.place, "rows with this id have different questions; try --column id="
-    if all(sample is None for part in parts for sample in part.samples):
+    if first.samples is None and not _comparable(first.columns.get(first.roles.get(key, ""))):
+        return first.place, f"the row has no {key}, which says whose sample it is"
+    question = first.roles.get("question", "")
+    if len({_comparable(part.columns.get(question)) for part in parts} - {""}) > 1:
+        return first.place, "rows with this id differ in their question; --column id= ignores ids"
+    if all(sample is None for part in parts for sample in part.samples or ()):
         return next(((part.place, part.failure) for part in parts if part.failure), None)
     return None

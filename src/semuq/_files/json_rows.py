@@ -9,7 +9,7 @@ from typing import Any
 from semuq._errors import InputError
 from semuq._files.columns import Layout, count_known
 from semuq._files.record import Record
-from semuq._files.text import NOT_UTF8, TOO_LONG, not_utf8, too_long
+from semuq._files.text import FENCE, NOT_UTF8, TOO_LONG, not_utf8, too_long
 from semuq._limits import MAX_LINE_BYTES, MAX_NESTING
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -21,6 +21,7 @@ _PADDING = " \t\r\n\ufeff\x1a"
 
 def read_json(lines: Iterator[str], layout: Layout) -> Iterator[Record]:
     """The first two lines tell JSON Lines from JSON, since files are often named as the other."""
+    lines = ("\n" if line.startswith((FENCE, "//", "#")) else line for line in lines)
     head: list[str] = []
     filled: list[str] = []
     for line in lines:
@@ -73,12 +74,12 @@ def _not_json(error: ValueError) -> str:
 def _record(place: str, value: Any, text: str = "") -> Record:
     if not isinstance(value, dict):
         return Record(place, error=f'a row must be an object, {{"samples": ...}}, not {text:.40}')
-    if text.count("[") + text.count("{") > MAX_NESTING and _too_deep(value):
+    if text.count("[") + text.count("{") > MAX_NESTING and too_deep(value):
         return Record(place, error=_TOO_DEEP)
     return Record(place, value, error=NOT_UTF8 if not_utf8(text) else None)
 
 
-def _too_deep(value: Any) -> bool:
+def too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_NESTING):
         inside = (item.values() if isinstance(item, dict) else item for item in level)

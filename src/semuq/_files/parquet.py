@@ -73,7 +73,9 @@ def _column(batch: Batch, name: str) -> list[Any]:
 
 def _widen(kind: Any, values: list[Any]) -> Any:
     """The type that holds `kind` and `values`, or None."""
-    if kind is None:
+    present = {type(value) for value in values if value is not None}
+    # PyArrow would make dates of times that follow a date, and 1.0 of True.
+    if kind is None or (len(present) > 1 and present != {int, float}):
         return None
     try:
         schemas = [pa.schema([("", kind)]), pa.schema([("", pa.array(values).type)])]

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from semuq._rows import message_text
+from semuq._sampling.replies import content, part, read_choice, read_text
 
-_NOT_WHOLE = ("length", "content_filter", "max_tokens", "model_context_window_exceeded", "refusal")
-_UQLM_FAILURE = "Unable to get response"
+_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _BATCH_KEYS = ("id", "custom_id", "response", "error", "result", "method", "url", "body", "params")
 _REPLY_KEYS = ("object", "created", "choices", "usage", "system_fingerprint", "service_tier")
 
@@ -14,13 +13,15 @@ _REPLY_KEYS = ("object", "created", "choices", "usage", "system_fingerprint", "s
 def reply_text(reply: Any) -> Any:
     """The text of a sample that may be a choice or a message; None if it is no whole answer."""
     if not isinstance(reply, Mapping):
-        return None if isinstance(reply, str) and reply == _UQLM_FAILURE else reply
-    if (reply.get("finish_reason") or reply.get("stop_reason")) in _NOT_WHOLE:
+        return reply
+    ending = str(reply.get("finish_reason") or reply.get("stop_reason"))
+    if ending in _CUT_OFF:
         return None
-    message = reply.get("message", reply)
-    if isinstance(message, Mapping) and not message.keys() & {"content", "text", "role"}:
-        return reply  # refused later, as a sample that is not text
-    return message_text(message).rpartition("</think>")[2] or None
+    if isinstance(reply.get("message"), Mapping):
+        return read_choice(reply).text
+    if reply.keys() & {"content", "text", "role"}:
+        return read_text(content(reply) or part(reply, "text", str), ending).text
+    return reply  # refused later, as a sample that is not text
 
 
 def unwrap(row: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None:
@@ -69,16 +70,12 @@ def _is_completion(value: Any) -> bool:
 
 
 def _completion(body: Mapping[str, Any]) -> dict[str, Any]:
-    columns = {"model": body.get("model"), "samples": list(map(reply_text, body["choices"]))}
-    logprobs = list(map(_logprobs, body["choices"]))
-    return columns | {"sample_logprobs": logprobs} if any(logprobs) else columns
-
-
-def _logprobs(choice: Any) -> Any:
-    tokens = _at(choice, "logprobs", "content")
-    if isinstance(tokens, list):
-        return [_at(token, "logprob") for token in tokens] or None
-    return _at(choice, "logprobs", "token_logprobs")
+    choices = body["choices"]
+    columns = {"model": body.get("model"), "samples": list(map(reply_text, choices))}
+    logprobs = [read_choice(choice).logprobs for choice in choices]
+    if any(logprobs):
+        columns["sample_logprobs"] = [entry and list(entry) for entry in logprobs]
+    return columns
 
 
 def _at(value: Any, *keys: str) -> Any:

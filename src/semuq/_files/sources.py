@@ -5,7 +5,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,21 @@ def data_files(folder: Path) -> list[Path]:
     if not found:
         raise InputError(f"the folder has no files that end in {', '.join(_SUFFIXES)}")
     return found
+
+
+def count_rows(path: Path) -> int | None:
+    """About how many rows a file has, for a progress bar, where that is quick to tell."""
+    with suppress(OSError, EOFError, ValueError, zlib.error):  # reading it will name the fault
+        if path.is_file() and suffix(path) == ".parquet":
+            import pyarrow.parquet
+
+            return int(pyarrow.parquet.read_metadata(path).num_rows)
+        zipped = path.suffix.lower() == ".gz"
+        quick = path.is_file() and path.stat().st_size < (2**25 if zipped else 2**30)
+        if quick and suffix(path) == ".jsonl":
+            with gzip.open(path) if zipped else path.open("rb") as file:
+                return sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
+    return None
 
 
 def read_source(source: Any, layout: Layout) -> Iterator[Record]:

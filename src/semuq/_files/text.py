@@ -10,6 +10,8 @@ from semuq._limits import MAX_LINE_BYTES
 NOT_UTF8 = 'the text is not UTF-8; save the file as UTF-8 (in Excel: "CSV UTF-8")'
 TOO_LONG = f"the row is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB"
 
+FENCE = "```"  # around text that was copied from a chat
+
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -25,4 +27,7 @@ def too_long(line: str) -> bool:
 
 
 def not_utf8(text: str) -> bool:
-    return "\0" in text or (not text.isascii() and bool(_UNDECODED.search(text)))
+    """UTF-16 without a byte-order mark decodes, but about half of it is NUL."""
+    if "\0" in text and 3 * text.count("\0") > len(text):
+        return True
+    return not text.isascii() and bool(_UNDECODED.search(text))

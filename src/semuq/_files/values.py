@@ -53,5 +53,5 @@ def as_json(value: Any) -> str:
     """Strict JSON, in which NaN and infinity are null."""
     try:
         return _ENCODER.encode(value)
-    except ValueError:
+    except (ValueError, TypeError):
         return _ENCODER.encode(plain(value))

@@ -15,7 +15,8 @@ from semuq._cli import options
 from semuq._cli.display import note, progress
 from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
 from semuq._cli.score_display import summary_lines, table_lines
-from semuq._files.values import valid_utf8
+from semuq._errors import InputError
+from semuq._files.sources import count_rows
 from semuq._files.writing import json_line
 from semuq._scorer import Scorer
 
@@ -42,6 +43,14 @@ def score(
     json: Annotated[
         bool, typer.Option("--json", help="Print JSON Lines, not a table, in a terminal too.")
     ] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            "--ray",
+            metavar="ADDRESS",
+            help="Score a folder on this Ray cluster (auto, or HOST:PORT); -o names a new folder.",
+        ),
+    ] = None,
     method: options.MethodOption = None,
     embedder: options.EmbedderOption = None,
     precision: options.PrecisionOption = None,
@@ -66,8 +75,15 @@ def score(
     job = Job(scoring, layout(column, sheet, id_pattern), explain)
     started = time.perf_counter()
     scorer = Scorer(**job.scoring)
-    if output is not None:
+    if ray is not None:
+        if output is None:
+            raise InputError("--ray needs -o FOLDER, where each input file gets its shard")
+        from semuq._batch.cluster import score_folder
+
         with progress("Scoring") as advance:
+            summary = score_folder(job, file, output, ray, advance)
+    elif output is not None and str(output) != "-":
+        with progress("Scoring", _total(file)) as advance:
             summary = score_file(job, scorer, file, output, advance)
     else:
         summary = _print(job, scorer, file, as_table=sys.stdout.isatty() and not json)
@@ -75,15 +91,20 @@ def score(
         note(line)
 
 
+def _total(file: Path) -> int | None:
+    return count_rows(file) if sys.stderr.isatty() else None
+
+
 def _print(job: Job, scorer: Scorer, file: Path, as_table: bool) -> Summary:
     summary = Summary()
     chunks = score_chunks(job.read(file), scorer, job.explain, summary)
     if as_table:
         for line in table_lines(chain.from_iterable(chunks), shutil.get_terminal_size().columns):
-            print(valid_utf8(line))
+            sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "replace"))
+            sys.stdout.buffer.flush()
         return summary
     # Rows on the terminal are their own sign of progress, and a bar would garble them.
-    with nullcontext(int) if sys.stdout.isatty() else progress("Scoring") as advance:
+    with nullcontext(int) if sys.stdout.isatty() else progress("Scoring", _total(file)) as advance:
         for chunk in chunks:
             rows = (output_row(record, result, summary.renamed) for record, result in chunk)
             sys.stdout.buffer.write(b"".join(map(json_line, rows)))

@@ -1,0 +1,64 @@
+"""A scorer for Ray Data's `map_batches`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from semuq._batch.score import RESULT_LIKE, Job, Summary, output_row, score_chunks
+from semuq._errors import InputError
+from semuq._files.columns import Layout
+from semuq._files.record import Record
+from semuq._files.values import plain
+from semuq._scorer import Scorer
+
+
+class BatchScorer:
+    """Adds the result columns to a batch that has one row for each question.
+
+    Give Ray the class, so that each worker loads the model once:
+
+        dataset.map_batches(semuq.BatchScorer, fn_constructor_kwargs={"method": "seu"})
+
+    `columns` is as for `read_rows`, and the other arguments are `Scorer`'s. `threads` is 1 unless
+    it is given, since Ray runs a worker on every core.
+    """
+
+    def __init__(
+        self, *, columns: Mapping[str, str] | None = None, explain: bool = False, **scoring: Any
+    ) -> None:
+        self._job = Job({"threads": 1} | scoring, Layout(dict(columns or {})), explain)
+        self._scorer = Scorer(**self._job.scoring)
+
+    def __call__(self, batch: Any) -> Any:
+        """Take a PyArrow table, a pandas frame or a mapping of arrays; give a PyArrow table."""
+        table = _as_table(batch)
+        chunks = score_chunks(self._job.read(table), self._scorer, self._job.explain, Summary())
+        results = [result for chunk in chunks for _, result in chunk]
+        if len(results) != table.num_rows:
+            raise InputError("a batch must have one row for each question, with all its samples")
+        if not results:
+            return table
+        added = {
+            name: pa.array([result.get(name) for result in results], _TYPES.get(name))
+            for name in [*results[0], *["explanation"] * self._job.explain]
+        }
+        given = Record("", dict(zip(table.column_names, table.columns, strict=True)))
+        return pa.table(output_row(given, added, {}))
+
+
+# Every batch must have one schema, whichever of its columns happen to be all null.
+_TYPES = {name: pa.array([value]).type for name, value in RESULT_LIKE.items()}
+
+
+def _as_table(batch: Any) -> Any:
+    if not isinstance(batch, Mapping):
+        return pa.table(batch).replace_schema_metadata()
+    return pa.table(
+        {
+            name: values
+            if getattr(values, "ndim", 0) == 1 and values.dtype != object
+            else plain(values)
+            for name, values in batch.items()
+        }
+    )

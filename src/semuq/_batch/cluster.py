@@ -1,0 +1,163 @@
+"""Score a folder on a Ray cluster. Ray Data hands out the files and retries what fails.
+
+A file is the unit of work. A worker scores it just as one process would, so its shard has the
+same rows, order and messages, appears whole or not at all, and resumes when it is retried.
+"""
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from semuq._batch.journal import digest, journal_for
+from semuq._batch.score import Job, Summary, score_file
+from semuq._errors import InputError, SemuqError
+from semuq._extras import extra
+from semuq._files.sources import data_files
+from semuq._scorer import Scorer
+
+with extra("ray", "Scoring on a Ray cluster"):
+    import ray
+    import ray.data
+
+
+def score_folder(
+    job: Job, source: Path, output: Path, address: str, advance: Callable[[int], object]
+) -> Summary:
+    """Write a shard for each file, under its name. `output` appears once all are there."""
+    source, output = source.resolve(), output.resolve()
+    _check_folders(source, output)
+    keys = {str(path.relative_to(source)): _version(path) for path in data_files(source)}
+    partial = output.with_name(f".{output.name}.partial")
+    # The driver loads no model, since it may lack the workers' GPUs.
+    settings = job.settings(job.scoring | asdict(job.layout))
+
+    summary = Summary()
+    with journal_for(output, settings) as journal:
+        todo = []
+        for name, key in keys.items():
+            if (done := journal.get(key)) and (partial / name).exists():
+                done["counts"]["resumed"] = done["counts"].get("rows", 0)
+                summary.add(done, name)
+            else:
+                todo.append(name)
+        with _connected(address):
+            for name, done in _run(_portable(job), source, partial, todo):
+                journal.put(keys[name], done)
+                summary.add(done, name)
+                advance(done["counts"].get("rows", 0))
+        _publish(partial, keys, output)
+    return summary
+
+
+def _check_folders(source: Path, output: Path) -> None:
+    if not source.is_dir():
+        raise InputError(f"{source} is not a folder; with --ray, give a folder of files")
+    if output.is_relative_to(source):
+        raise InputError(f"the output {output} is in the input folder; name another")
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise InputError(f"the output {output} exists; with --ray, name a new or empty folder")
+
+
+def _version(path: Path) -> str:
+    status = path.stat()
+    return digest([path, status.st_size, status.st_mtime_ns])
+
+
+def _portable(job: Job) -> Job:
+    """Workers have another working folder, and a core each."""
+    paths = {
+        name: str(Path(value).resolve())
+        for name in ("embedder", "nli", "calibration")
+        if (value := job.scoring.get(name)) and Path(value).exists()
+    }
+    return replace(job, scoring=job.scoring | paths | {"threads": 1})
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[None]:
+    with redirect_stdout(sys.stderr):
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            raise SemuqError(f"cannot reach Ray at {address}: {error}") from error
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+        ray.data.DataContext.get_current().enable_progress_bars = False
+        try:
+            yield
+        except ray.exceptions.RayError as error:
+            cause = str(error).strip().rpartition("\n")[2]
+            raise SemuqError(f"Ray failed: {cause}. The same command resumes the job") from error
+        finally:
+            ray.shutdown()
+
+
+def _run(job: Job, source: Path, partial: Path, names: list[str]) -> Iterator[tuple[str, Any]]:
+    """Each file's name and summary, as its shard is finished."""
+    if not names:
+        return
+    resources = ray.cluster_resources()
+    on_gpu = resources.get("GPU", 0) >= 1 and _runs_on_gpu(job)
+    slots = int(resources.get("GPU" if on_gpu else "CPU", 0))
+    pool = ray.data.ActorPoolStrategy(
+        min_size=1,
+        initial_size=max(1, min(slots, len(names))),
+        max_size=len(names),
+        max_tasks_in_flight_per_actor=1,
+    )
+    files = ray.data.from_items([{"name": name} for name in names], override_num_blocks=len(names))
+    shards = files.map(
+        _Worker,  # type: ignore[arg-type]
+        fn_constructor_args=(job, source, partial),
+        compute=pool,
+        num_cpus=1,
+        num_gpus=int(on_gpu),
+    )
+    for batch in shards.iter_batches(batch_size=None, prefetch_batches=0):
+        for name, report in zip(batch["name"], map(json.loads, batch["report"]), strict=True):
+            if "error" in report:
+                raise SemuqError(report["error"])
+            yield str(name), report
+
+
+def _runs_on_gpu(job: Job) -> bool:
+    """Only torch models do. An embedder is one if loading it, for its settings, loads torch."""
+    if device := job.scoring.get("device"):
+        return bool(device.startswith("cuda"))
+    return "nli" in Scorer(**job.scoring).settings or "torch" in sys.modules
+
+
+class _Worker:
+    """Holds one scorer for all the files that it is given."""
+
+    def __init__(self, job: Job, source: Path, partial: Path) -> None:
+        self._job, self._source, self._partial = job, source, partial
+        self._scorer: Scorer | None = None
+
+    def __call__(self, file: Mapping[str, str]) -> dict[str, str]:
+        source, shard = self._source / file["name"], self._partial / file["name"]
+        try:
+            if not source.exists():
+                raise InputError(f"a worker cannot see {source}; every node needs it at this path")
+            shard.parent.mkdir(parents=True, exist_ok=True)
+            self._scorer = self._scorer or Scorer(**self._job.scoring)
+            report = vars(score_file(self._job, self._scorer, source, shard))
+        except (SemuqError, OSError) as error:
+            # Raised, it would reach the user wrapped in Ray's tracebacks.
+            report = {"error": str(error)}
+        return {"name": file["name"], "report": json.dumps(report)}
+
+
+def _publish(partial: Path, names: Collection[str], output: Path) -> None:
+    if not all((partial / name).exists() for name in names):
+        raise InputError(f"shards are missing from {partial}; every node must share that folder")
+    for path in list(partial.rglob("*")):
+        if path.is_file() and str(path.relative_to(partial)) not in names:
+            path.unlink()  # left by an earlier run, whose input file has since gone
+    if output.exists():
+        output.rmdir()
+    partial.rename(output)
