@@ -22,7 +22,7 @@ from semuq._sampling.base import (
     Usage,
     checked_sampling,
 )
-from semuq._sampling.connect import connect, has_endpoint
+from semuq._sampling.connect import connect, has_endpoint, is_client
 from semuq._sampling.rows import asked, drawn_fields, greedy, make_prompt
 from semuq._sampling.tasks import blocking, together
 from semuq._scorer import Scorer, shared_scorer, unscored
@@ -113,7 +113,8 @@ async def aask(
     prompt = make_prompt(question, context, system)
     settings = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens, "seed": seed}
     plan = make_plan(scorer, n, model=model, logprobs=logprobs, **settings)
-    model = plan.model
+    if llm is None or is_client(llm):  # any other LLM is what it is, whatever was calibrated
+        model = plan.model
     if llm is None and model is None and not has_endpoint(base_url, api_key):
         model = DEFAULT_LOCAL_MODEL
         logging.getLogger("semuq").warning(
@@ -130,7 +131,7 @@ async def aask(
         device=device,
     )
     async with aclosing(sampler):
-        if scorer.calibration:  # a client or chat model may bring a model of its own
+        if scorer.calibration:  # a chat model brings a model of its own
             scorer.calibration.check_sampling(model=await sampler.model())
         answer = _own_answer(sampler, prompt, plan.sampling)
         draw = partial(sampler.draw, prompt)

@@ -25,8 +25,11 @@ def llama_server(shared):
     for program in ("llama-server", "llama-quantize"):
         if not shutil.which(program):
             absent(f"{program} is not on PATH")
-    with serving(_model_file(shared / "tools" / "to_gguf.py")) as url:
-        yield url
+    port = free_port()
+    command = ["llama-server", "-m", _model_file(shared / "tools" / "to_gguf.py"), "--alias", NAME]
+    command += f"--host 127.0.0.1 --port {port} -np 4 -c 4096 --threads 1 --log-disable".split()
+    with running(command, f"http://127.0.0.1:{port}/health"):
+        yield f"http://127.0.0.1:{port}/v1"
 
 
 def _model_file(converter):
@@ -42,24 +45,26 @@ def _model_file(converter):
     return target
 
 
-@contextmanager
-def serving(model_file):
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["llama-server", "-m", model_file, "--alias", NAME, "--host", "127.0.0.1"]
-    command += ["--port", str(port), "-np", "4", "-c", "4096", "--threads", "1", "--log-disable"]
-    with subprocess.Popen(command) as server:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, health_url, **options):
+    """A server of the test's own, from when it first answers until the block ends."""
+    with subprocess.Popen(command, **options) as server:
         try:
-            _wait_until_ready(server, f"http://127.0.0.1:{port}/health")
-            yield f"http://127.0.0.1:{port}/v1"
+            deadline = time.monotonic() + 180
+            while not _answers(health_url):
+                assert server.poll() is None and time.monotonic() < deadline, "it did not start"
+                time.sleep(0.1)
+            yield
         finally:
             server.kill()
 
 
-def _wait_until_ready(server, url):
-    deadline = time.monotonic() + 120
-    while server.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), urllib.request.urlopen(url, timeout=5):
-            return
-        time.sleep(0.1)
-    raise RuntimeError("llama-server did not start")
+def _answers(url):
+    with suppress(OSError), urllib.request.urlopen(url, timeout=5):
+        return True
+    return False

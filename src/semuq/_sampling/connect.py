@@ -18,12 +18,16 @@ from semuq._sampling.endpoint import Endpoint
 from semuq._sampling.function import Function
 from semuq._sampling.transport import Transport
 
-__all__ = ["LOCAL", "connect", "connect_endpoint", "has_endpoint"]
+__all__ = ["LOCAL", "connect", "connect_endpoint", "has_endpoint", "is_client"]
 
 
 def has_endpoint(base_url: str | None = None, api_key: str | None = None) -> bool:
     variables = (os.environ.get(name) for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
     return any((base_url, api_key, *variables))
+
+
+def is_client(llm: Any) -> bool:
+    return hasattr(llm, "chat") and not callable(llm)
 
 
 def connect(
@@ -46,7 +50,7 @@ def connect(
         raise InputError(
             "no LLM is set: give a base URL, set OPENAI_API_KEY, or name a local model as hf:ID"
         )
-    if (llm is None and not local) or hasattr(llm, "chat"):
+    if (llm is None and not local) or is_client(llm):
         fields = {**_extra_fields(extra_body), "model": model}
         return connect_endpoint(
             llm, base_url, api_key, fields=fields, concurrency=concurrency, timeout=timeout

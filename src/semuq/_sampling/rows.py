@@ -50,7 +50,7 @@ def is_history(value: Any) -> bool:
 
 def asked(prompt: Prompt, context: Any = None) -> dict[str, Any]:
     """A row's `question`, which is the user's last turn, and `context`, which is the rest."""
-    messages = as_messages(prompt)
+    messages = plain_messages(as_messages(prompt))
     turns = [i for i, message in enumerate(messages) if message.get("role") == "user"]
     texts = [message_text(message) for message in messages]
     question = texts.pop(turns[-1]) if turns else ""

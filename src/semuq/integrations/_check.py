@@ -3,14 +3,24 @@
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from semuq._ask import Answer, assess, plan_like
-from semuq._sampling.base import Reply, Sampler
+from semuq._ask import Answer, Assessment, assess, plan_like
+from semuq._sampling.base import FAILED, Draw, Reply, Sampler
 from semuq._sampling.replies import part, read_choice
+from semuq._sampling.rows import asked, drawn_fields
 from semuq._sampling.streams import Gatherer
 from semuq._scorer import Scorer, unscored
+
+_NO_ANSWER: Mapping[str | None, tuple[str, str]] = {
+    "tool_calls": ("tool_call", "the reply is a tool call"),
+    "error": ("no_answer", "the reply broke off"),
+}
+
+
+class _NoAnswerError(Exception):
+    """Ends a check early, with a reason and a message, and so cancels its samples."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +58,21 @@ class Check:
         self._pending.cancel()
 
     async def _assess(self, sampler: Sampler, messages: Any) -> Answer:
-        scorer, reply = self._choices.scorer, asyncio.wrap_future(self._reply)
-        done = await assess(
-            scorer, sampler, messages, reply, self._plan, explain=self._choices.explain
-        )
-        if reply.result().finish_reason == "tool_calls":
-            done = replace(done, result=unscored(scorer, "tool_call", "the reply is a tool call"))
+        scorer, explain = self._choices.scorer, self._choices.explain
+        try:
+            done = await assess(
+                scorer, sampler, messages, self._answer(), self._plan, explain=explain
+            )
+        except _NoAnswerError as why:
+            row = asked(messages) | drawn_fields(Draw((FAILED,)), Draw(), logprobs=False)
+            done = Assessment(unscored(scorer, *why.args), row)
         return done.answer()
+
+    async def _answer(self) -> Reply:
+        reply = await asyncio.wrap_future(self._reply)
+        if reply.finish_reason in _NO_ANSWER:
+            raise _NoAnswerError(*_NO_ANSWER[reply.finish_reason])
+        return reply
 
 
 class Tail:
