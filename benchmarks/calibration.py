@@ -67,8 +67,8 @@ def guarantee(
                     records[kind, seed] = 1, 1 - correct[accepted].mean() > risk, accepted.mean()
         (certified, broken, share), (_, naive_broken, _) = records.mean(axis=1)
         print(
-            f"  {name:8} certified {certified:.1%}, broken {broken:.1%} (naive {naive_broken:.1%}), "
-            f"accepts {share:.1%} of answers; the best threshold in hindsight {best:.1%}"
+            f"  {name:8} certified {certified:.1%}, broken {broken:.1%} "
+            f"(naive {naive_broken:.1%}), accepts {share:.1%} (best in hindsight {best:.1%})"
         )
 
 

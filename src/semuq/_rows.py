@@ -120,7 +120,7 @@ def _is_list(value: object) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     # A set has already lost the repeats that the score counts.
-    unordered_or_text = str | bytes | Mapping | set | frozenset
+    unordered_or_text = (str, bytes, Mapping, set, frozenset)
     return isinstance(value, Iterable) and not isinstance(value, unordered_or_text)
 
 

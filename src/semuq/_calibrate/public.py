@@ -34,7 +34,7 @@ def calibrate(
         scorer: The method and models to calibrate; the default method if left out.
         n: The samples a question that will be used; by default as many as the rows have.
         adaptive: Also fit and certify a rule that stops sampling early.
-        judge, judge_model, judge_base_url: What compares `answer` with `gold`, as in `semuq.evaluate`.
+        judge, judge_model, judge_base_url: How `gold` is used, as in `semuq.evaluate`.
         plot: A picture file for the reliability and risk-coverage plots.
 
     Raises `CalibrationError`, with what would help, if the rows cannot support the guarantee.

@@ -48,4 +48,4 @@ def fit_p_correct(standings: Floats, correct: NDArray[np.bool_]) -> tuple[tuple[
 
 
 def _sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
