@@ -4,7 +4,7 @@ from math import exp
 from operator import mul
 from typing import NamedTuple
 
-from semuq._methods.match.lexicon import OPPOSED_ROLES
+from semuq._methods.match.lexicon import LISTED, OPPOSED_ROLES
 from semuq._methods.match.reading import Reading, Term
 from semuq._methods.match.tokens import NAME
 
@@ -23,7 +23,7 @@ class Differences(NamedTuple):
 
 
 # Fitted by benchmarks/match_fit.py.
-COSTS = Differences(2.2, 0.2, 2.0, 1.3, 0.6, 2, 2, 0.7)
+COSTS = Differences(2.09, 0.15, 2.21, 1.21, 1.15, 2.24, 3.27, 0.65)
 
 
 def agreement(a: Reading, b: Reading) -> float:
@@ -64,21 +64,20 @@ def _unmatched(a: Reading, b: Reading) -> tuple[float, dict[Term, float]]:
 def _clashes(lost_a: dict[Term, float], lost_b: dict[Term, float]) -> tuple[float, float, float]:
     """How strongly unmatched terms compete: as members of a kind, as names, and for a role."""
     # Far into a long text a clash may be an aside, unless the texts are otherwise alike.
-    least = 2 / (len(lost_a) + len(lost_b))
+    alike = 2 / (len(lost_a) + len(lost_b))
     contrast = name = replaced = 0.0
     kinds = {term.kind: term for term in reversed(lost_a) if term.kind}
     roles = {term.role: term for term in reversed(lost_a)}
     for other in lost_b:
         if other.kind and (one := kinds.pop(other.kind, None)):
-            prominence = max(min(one.prominence, other.prominence), least)
+            prominence = max(min(one.prominence, other.prominence), alike)
             if one.kind != NAME:
                 contrast = max(contrast, prominence)
             elif one.echo == other.echo:
                 name = min(lost_a[one], lost_b[other]) * prominence
-        if (one := roles.pop(other.role, None)) and one.echo == other.echo:
+        if one := roles.pop(other.role, None):
             size = min(lost_a[one] * one.salience, lost_b[other] * other.salience)
-            if size > replaced:
-                replaced = max(replaced, size * max(min(one.prominence, other.prominence), least))
+            replaced = max(replaced, size * alike)
     return contrast, name, replaced
 
 
@@ -90,7 +89,11 @@ def exchanged(a: Reading, b: Reading) -> list[str]:
         for key, term in a.terms.items()
         if (other := others.get(key)) and term.role != other.role
     }
-    return [key for move, key in moves.items() if move[::-1] in moves or move in OPPOSED_ROLES]
+    return [
+        key
+        for move, key in moves.items()
+        if (move[::-1] in moves and LISTED not in move) or move in OPPOSED_ROLES
+    ]
 
 
 def _negation(a: Reading, b: Reading) -> float:

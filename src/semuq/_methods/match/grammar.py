@@ -7,6 +7,7 @@ from dataclasses import replace
 from semuq._methods.match.lexicon import VERDICTS
 from semuq._methods.match.tokens import (
     CLAUSE_END,
+    CONJUNCTION,
     CONTENT,
     COPULA,
     FILLER,
@@ -14,16 +15,19 @@ from semuq._methods.match.tokens import (
     POSSESSIVE,
     PREPOSITION,
     SENTENCE_END,
+    VERDICT,
     Token,
 )
 
-YES = Token("#yes", kind="#verdict", opposite="#no")
-NO = Token("#no", kind="#verdict", opposite="#yes")
+YES = Token("#yes", kind=VERDICT, opposite="#no")
+NO = Token("#no", kind=VERDICT, opposite="#yes")
 
 _CLAUSE = re.compile(f"[^{CLAUSE_END}{SENTENCE_END}]+")
 _PASSIVE = re.compile(f"{COPULA}[{FILLER}{NEGATOR}]*({CONTENT}+?){PREPOSITION}")
 _OWNER = re.compile(f"(?<!{CONTENT})({CONTENT}+){POSSESSIVE}({CONTENT}*)")
 _NEGATED_WORD = re.compile(f"{NEGATOR}[{FILLER}{COPULA}]*{CONTENT}")
+_LIST_ITEM = re.compile(f"{FILLER}?{CONTENT}{{1,2}}(?:{CONJUNCTION}|$)")
+_AND = Token("and", CONJUNCTION)
 _OF = Token("of", PREPOSITION)
 
 
@@ -37,6 +41,8 @@ def clauses(tokens: list[Token]) -> Iterator[tuple[list[Token], str, Token | Non
         opener = clause[0] if start == 0 or parts[start - 1] == SENTENCE_END else None
         if opener and opener.key == "a" and shape[1:2] in (CONTENT, FILLER):
             clause, shape = clause[1:], shape[1:]  # the article, not the letter
+        elif not opener and _LIST_ITEM.match(shape):
+            clause, shape = [_AND, *clause], CONJUNCTION + shape
         for part, rewrite in _REWRITES:
             if part in shape and (rewritten := rewrite(clause, shape)):
                 clause, shape = rewritten, _parts(rewritten)
@@ -53,14 +59,10 @@ def _with_verdict(tokens: list[Token]) -> list[Token]:
         return tokens
     first = tokens[0]
     following = tokens[1].part if len(tokens) > 1 else SENTENCE_END
-    alone = following in (CLAUSE_END, SENTENCE_END)
-    if first.surface in VERDICTS and (alone or following == FILLER or first.surface == "yes"):
-        if len(tokens) == 1 or tokens[1].surface != "one":
-            return [
-                replace(YES if VERDICTS[first.surface] else NO, surface=first.surface),
-                *tokens[1:],
-            ]
-    return tokens
+    stands_apart = following in (CLAUSE_END, SENTENCE_END, FILLER) or first.surface == "yes"
+    if first.surface not in VERDICTS or not stands_apart or [t.key for t in tokens[1:2]] == ["one"]:
+        return tokens
+    return [replace(YES if VERDICTS[first.surface] else NO, surface=first.surface), *tokens[1:]]
 
 
 def _active(clause: list[Token], shape: str) -> list[Token] | None:

@@ -22,11 +22,10 @@ PREPOSITIONS = _words("""
     of in on at to from for with by as into onto than per via between among through
     during since until within against toward towards upon across along out off like
 """)
-OPPOSED_ROLES = frozenset(
-    pair
-    for one, other in [("for", "against"), ("on", "off"), ("since", "until"), ("to", "from")]
-    for pair in ((one, other), (other, one))
-)
+SUBJECT = "^"  # the role of a word that follows no other
+LISTED = "&"  # the role of a later item of a list, whose order means nothing
+_OPPOSED = {"for": "against", "on": "off", "since": "until", "to": "from", SUBJECT: "than"}
+OPPOSED_ROLES = frozenset([*_OPPOSED.items(), *zip(_OPPOSED.values(), _OPPOSED, strict=True)])
 CONJUNCTIONS = _words("and or nor &")
 CLAUSE_OPENERS = _words("""
     but however although though because while whereas which who whom whose that where when what

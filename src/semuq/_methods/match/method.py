@@ -9,16 +9,17 @@ from zlib import crc32
 from semuq._errors import InputError
 from semuq._methods.base import Measure, Method, NoOptions, Setup
 from semuq._methods.match import explanation
+from semuq._methods.match.refusals import without_declining
 from semuq._methods.match.replies import Reader, Reply
 from semuq._methods.match.vocabulary import Vocabulary
+from semuq._methods.match.words import Words
 from semuq._models.lazy import Lazy
 from semuq._models.table import Table
 from semuq._rows import Row
 
-_DEFAULT_TABLE = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_TABLE = "sentence-transformers/all-MiniLM-L6-v2"
+ANSWER_SHARE = 0.7  # how much the answer's backing counts, against the samples' consistency
 _PARTNERS = 16
-
-ANSWER_SHARE = 0.7
 
 
 class Match(Method):
@@ -33,8 +34,8 @@ class Match(Method):
                 "match reads a model's token table, so its embedder must be a hub id or a folder; "
                 "use method='seu' with your own encoder"
             )
-        table = self._table = setup.embedder or _DEFAULT_TABLE
-        self._vocabulary = Lazy(lambda: Vocabulary(Table(table)))
+        table = self._table = setup.embedder or DEFAULT_TABLE
+        self._vocabulary = Lazy(lambda: Vocabulary(Words(Table(table)).token))
 
     def settings(self) -> dict[str, Any]:
         return {"embedder": self._table}
@@ -43,8 +44,17 @@ class Match(Method):
         return [self._measure(row, explain) for row in rows]
 
     def _measure(self, row: Row, explain: bool) -> Measure:
-        reader = Reader(self._vocabulary.get(), row.question)
-        replies = reader.replies((*row.samples, row.answer) if row.answer else row.samples)
+        vocabulary = self._vocabulary.get()
+        texts = {*row.samples, row.answer} if row.answer else set(row.samples)
+        if (
+            len(texts) == 1
+            and not explain
+            and row.answer != ""
+            and without_declining(*texts) is None
+        ):
+            return Measure(0.0)
+        reader = Reader(vocabulary, row.question)
+        replies = reader.replies(texts)
         counts = Counter(sorted(row.samples))
         support = _support(counts, replies)
         agreed = sum(n * support[text] for text, n in counts.items()) / len(row.samples)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from semuq._methods.match.grammar import NO, YES, clauses
+from semuq._methods.match.lexicon import LISTED, SUBJECT
 from semuq._methods.match.tokens import (
     CONJUNCTION,
     CONTENT,
@@ -10,13 +11,15 @@ from semuq._methods.match.tokens import (
     NAME,
     NEGATOR,
     PREPOSITION,
+    QUANTIFIER,
+    VERDICT,
     Token,
 )
 
-_SUBJECT = "^"
 
 _BASE_WEIGHT = 0.15  # of a word with no salience
 _ECHO_WEIGHT = 0.05  # in place of prominence, for a word that the question has too
+_REASONS = 24  # a verdict counts as this many terms, since what follows it is its reasons
 _FADE = 8  # new terms after which prominence has halved
 
 
@@ -58,13 +61,9 @@ def read(tokens: list[Token], asked: frozenset[str] = frozenset()) -> Reading:
             reading.affirmed |= keys
         if CONJUNCTION in shape:
             reading.joined += _conjoined(clause, shape)
-    reading.support.update(dict.fromkeys(reading.terms, 1.0))
-    if asked and YES.key not in reading.terms and NO.key not in reading.terms:
-        # A reply that restates the question, or denies it, answers yes or no.
-        if not asked.isdisjoint(reading.negative):
-            reading.support[NO.key] = 1.0
-        elif asked <= reading.affirmed:
-            reading.support[YES.key] = 1.0
+    _add_implications(reading)
+    if asked:
+        _add_verdict(reading, asked)
     return reading
 
 
@@ -77,34 +76,67 @@ def _add_terms(
 ) -> float:
     """Add a clause's new terms, and return the prominence that the next term will have."""
     terms = reading.terms
-    role, initials, last = _SUBJECT, "", clause[0]
+    role = SUBJECT
     for token in clause:
         part, key, kind = token.part, token.key, token.kind
         if part != CONTENT:
-            if part == PREPOSITION:
-                role = role if role == "win" else key  # "lost to" has the role of "beat"
-            elif part != FILLER and part != NEGATOR:
-                role, initials = _SUBJECT, ""
+            role = role if part == FILLER else _role_after(token, role)
             continue
         if key not in terms:
             salience, echo = token.salience, key in asked
-            if token.capital and not kind and (token is not opener or salience > 0.6):
-                kind, salience = NAME, 1.0
+            name = token.capital and not kind and (token is not opener or salience > 0.6)
+            salience = 1.0 if name else salience
             weight = (_BASE_WEIGHT + salience) * (_ECHO_WEIGHT if echo else prominence)
-            terms[key] = Term(token, role, kind, salience, prominence, weight, echo)
-            reading.weight += weight
-            prominence = prominence if echo else 1 / (1 / prominence + 1 / _FADE)
+            terms[key] = Term(
+                token, role, NAME if name else kind, salience, prominence, weight, echo
+            )
+            if not echo:
+                prominence = 1 / (1 / prominence + (_REASONS if kind == VERDICT else 1) / _FADE)
+        if kind != QUANTIFIER:  # "all" can move without changing anything
+            # Antonyms give the same role, so that a swap around them is seen.
+            role = kind[1:] if kind and token.opposite else key
+    return prominence
+
+
+def _role_after(token: Token, role: str) -> str:
+    if token.part == PREPOSITION:
+        return role if role == "win" else token.key  # "lost to" has the role of "beat"
+    if token.part == CONJUNCTION:
+        return LISTED
+    return role if token.part == NEGATOR else SUBJECT
+
+
+def _add_implications(reading: Reading) -> None:
+    """Fill in what follows from the terms: their weight, opposites, other forms and initials."""
+    support = reading.support = dict.fromkeys(reading.terms, 1.0)
+    initials, last = "", NO
+    for key, term in reading.terms.items():
+        token = term.token
+        reading.weight += term.weight
         if token.implies:
-            reading.support.update(dict.fromkeys(token.implies, 1.0))
+            support.update(dict.fromkeys(token.implies, 1.0))
         if token.opposite:
             reading.negative.add(token.opposite)
-        if token.capital and initials:
-            reading.support[initials + token.surface[:1]] = 1.0
+        if not token.capital:
+            initials = ""
+        elif initials and term.role not in (SUBJECT, LISTED):
+            initials = initials[-5:] + token.surface[:1]
+            support[initials] = 1.0
             if last.kind:
                 reading.joined.append((last.key, key))
-        initials = initials + token.surface[:1] if token.capital else ""
-        role, last = token.kind[1:] if token.kind and token.opposite else key, token
-    return prominence
+        else:
+            initials = token.surface[:1]
+        last = token
+
+
+def _add_verdict(reading: Reading, asked: frozenset[str]) -> None:
+    """A reply that restates the question, or denies it, supports "yes" or "no"."""
+    if YES.key in reading.terms or NO.key in reading.terms:
+        return
+    if not asked.isdisjoint(reading.negative):
+        reading.support[NO.key] = 1.0
+    elif asked <= reading.affirmed:
+        reading.support[YES.key] = 1.0
 
 
 def _conjoined(clause: list[Token], shape: str) -> list[tuple[str, str]]:

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from semuq._methods.match import results
 from semuq._methods.match.comparison import agreement
 from semuq._methods.match.similarity import link_similar_words
+from semuq._methods.match.grammar import YES
 from semuq._methods.match.reading import Reading, read
 from semuq._methods.match.refusals import without_declining
 from semuq._methods.match.tokens import CONTENT, NAME, Token
 from semuq._methods.match.vocabulary import Vocabulary
+from semuq._methods.match.words import plain_token
 
 _LIST_NUMBER = re.compile(r"^[ \t#*]*(?:Step )?\d{1,2}[.):](?=[ *]+\S)", re.MULTILINE)
+_PLAIN = Vocabulary(plain_token)
 _QUESTION_CHARS = 2000  # a longer prompt is mostly passages, and its question is at the end
 
-HEDGED = 0.6
-WORKING = 0.15
+HEDGED_TRUST = 0.75
+WORKING_SHARE = 0.1  # where texts have final results, the part of agreement left to the rest
 
 
 @dataclass(slots=True, eq=False)
@@ -32,7 +35,7 @@ class Reply:
         agreed = agreement(self.whole, other.whole)
         if self.result or other.result:
             final = agreement(self.result or self.whole, other.result or other.whole)
-            agreed = WORKING * agreed + (1 - WORKING) * final
+            agreed = WORKING_SHARE * agreed + (1 - WORKING_SHARE) * final
         return trust * agreed
 
 
@@ -41,7 +44,7 @@ class Reader:
 
     def __init__(self, vocabulary: Vocabulary, question: str | None) -> None:
         self.vocabulary = vocabulary
-        tokens = vocabulary.tokens(question[-_QUESTION_CHARS:]) if question else []
+        tokens = _PLAIN.tokens(question[-_QUESTION_CHARS:]) if question else []
         keys = [t.key for t in tokens if t.part == CONTENT or t.key == "or"]
         self.asked = frozenset(keys)
         if "or" in self.asked:
@@ -75,6 +78,8 @@ class Reader:
         reading = read(tokens, self.asked)
         if reading.terms:
             return reading
+        if tokens and tokens[0].key in ("it", "he", "she", "they", "there") and len(tokens) > 2:
+            return read([YES])  # "It does."
         return read([Token(" ".join(t.key for t in tokens if t.key.isalpha()) or text.strip())])
 
     def reply(self, text: str, worked: bool = False) -> Reply:
@@ -89,7 +94,7 @@ class Reader:
         return Reply(
             self.reading(tokens, text),
             result if result and result.terms else None,
-            1.0 if rest is None else HEDGED,
+            1.0 if rest is None else HEDGED_TRUST,
         )
 
     @staticmethod

@@ -21,6 +21,8 @@ SENTENCE_END = "."
 NAME = "#name"
 NUMBER = "#number"
 LETTER = "#letter"
+VERDICT = "#verdict"
+QUANTIFIER = "#all"
 MONTH = "#januar"
 
 

@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, pairwise
 
 from semuq._methods.match.quantities import clock, find_quantities, quantity
 from semuq._methods.match.tokens import CONTENT, POSSESSIVE, Token
-from semuq._methods.match.words import Words, is_meaningful
-from semuq._models.table import Table
+from semuq._methods.match.words import REMEMBERED, is_meaningful
 
-_REMEMBERED = 1 << 15
 _LONGEST_WORD = 48
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -39,11 +38,11 @@ _POSSESSIVE = Token("of", POSSESSIVE)
 
 
 class Vocabulary:
-    """Tokens for one embedding table. What it remembers only saves time."""
+    """Tokens of texts, given those of words. What it remembers only saves time."""
 
-    def __init__(self, table: Table) -> None:
-        self._chunk = lru_cache(_REMEMBERED)(self._read_chunk)
-        self._word = lru_cache(_REMEMBERED)(Words(table).token)
+    def __init__(self, word: Callable[[str], Token]) -> None:
+        self._chunk = lru_cache(REMEMBERED)(self._read_chunk)
+        self._word = lru_cache(REMEMBERED)(word)
 
     def tokens(self, text: str) -> list[Token]:
         chunks = text.replace("\n", " . ").split()
@@ -51,12 +50,15 @@ class Vocabulary:
             self._chunk if max(map(len, chunks), default=0) <= _LONGEST_WORD else self._read_chunk
         )
         tokens = list(chain.from_iterable(map(read, chunks)))
-        for start, end, token in reversed(find_quantities(tokens)):
-            tokens[start:end] = (token,)
-        return tokens
+        joined: list[Token] = []
+        done = 0
+        for start, end, token in find_quantities(tokens):
+            joined += (*tokens[done:start], token)
+            done = end
+        return joined + tokens[done:] if done else tokens
 
     def placed_tokens(self, text: str) -> list[tuple[int, int, Token]]:
-        """The tokens with their start and end in the text."""
+        """The start and end of each piece of the text, with the token that it is part of."""
         placed = [
             (*piece.span(), token)
             for piece in _PIECE.finditer(text.translate(_LOOK_ALIKES))
@@ -64,8 +66,8 @@ class Vocabulary:
                 self._read_piece(piece) if piece[0].isascii() else self._read_chunk(piece[0])
             )
         ]
-        for start, end, token in reversed(find_quantities([token for *_, token in placed])):
-            placed[start:end] = [(placed[start][0], placed[end - 1][1], token)]
+        for start, end, token in find_quantities([token for *_, token in placed]):
+            placed[start:end] = [(first, last, token) for first, last, _ in placed[start:end]]
         return placed
 
     def _read_chunk(self, chunk: str) -> tuple[Token, ...]:
@@ -125,14 +127,14 @@ class Vocabulary:
 
 def _with_pairs(tokens: list[Token]) -> list[Token]:
     """Where words are not spaced, two characters in a row are the likeliest word."""
-    paired = tokens[:1]
+    paired = []
     for one, other in pairwise(tokens):
         if all(
             t.part == CONTENT and not t.numeric and _SYLLABLE.match(t.key) for t in (one, other)
         ):
-            paired.append(Token(one.key + other.key, salience=0.8))
-        paired.append(other)
-    return paired
+            paired.append(Token(one.key + other.key))
+        paired.append(one)
+    return paired + tokens[-1:]
 
 
 def _read_number(text: str) -> Token:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from math import sqrt
 from zlib import crc32
 
@@ -30,6 +31,8 @@ _CONTENT_IN_CAPITALS = frozenset({"A", "May", "US", "WHO", "IT"})
 _NUMBERS = units.CARDINALS | units.ORDINALS | units.SCALES | {"half": 0.5, "quarter": 0.25}
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
+REMEMBERED = 1 << 15  # entries in each memo
+_UNSETTLED = -1.0
 _RARE_WORD_SALIENCE = 0.8
 _CHARACTER_SALIENCE = 0.6
 
@@ -41,7 +44,36 @@ def is_meaningful(symbol: str) -> bool:
     return unicodedata.category(symbol) in ("Sc", "Sm", "So") and symbol not in "|~="
 
 
+@lru_cache(REMEMBERED)
+def plain_token(written: str) -> Token:
+    """The token as far as the word lists settle it. The table is not needed for its key."""
+    word = written.casefold()
+    if not word.isascii():
+        word = (
+            unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+            or word
+        )
+    capital = written[0].isupper()
+    if word in _PARTS and written not in _CONTENT_IN_CAPITALS:
+        return Token(word, _PARTS[word], word)
+    if word in _NUMBERS and word != "k":
+        value = float(_NUMBERS[word])
+        return Token(f"{value:.15g}", CONTENT, word, capital=capital, value=value, numeric=True)
+    if word in ("noon", "midnight"):
+        return clock(12, 0, "pm" if word == "noon" else "am")
+    if len(word) == 1 and word not in "+<>":
+        salience = 0.0 if _is_hiragana(word) else _CHARACTER_SALIENCE
+        numeric = word in units.CURRENCY_SIGNS
+        return Token(word, CONTENT, word, LETTER * capital, salience, numeric=numeric)
+    key = lexicon.stem(word)
+    kind, key, opposite = lexicon.contrasts().get(key) or ("", key, lexicon.opposite(key))
+    numeric = word in ("minus", "negative")
+    return Token(key, CONTENT, word, kind, _UNSETTLED, capital, opposite, numeric)
+
+
 class Words:
+    """Adds what an embedding table knows: a word's vector and its salience."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
         things, framing = (
@@ -53,35 +85,27 @@ class Words:
         self._origin = float(framing @ self._axis)
 
     def token(self, written: str) -> Token:
-        word = written.casefold()
-        if not word.isascii():
-            plain = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
-            word = unicodedata.normalize("NFC", plain) or word
-        capital = written[0].isupper()
-        if word in _PARTS and written not in _CONTENT_IN_CAPITALS:
-            return Token(word, _PARTS[word], word)
-        if word in _NUMBERS and word != "k":
-            value = float(_NUMBERS[word])
-            return Token(f"{value:.15g}", CONTENT, word, capital=capital, value=value, numeric=True)
-        if word in ("noon", "midnight"):
-            return clock(12, 0, "pm" if word == "noon" else "am")
-        if len(word) == 1 and word not in "+<>":
-            salience = 0.0 if _is_hiragana(word) else _CHARACTER_SALIENCE
-            numeric = word in units.CURRENCY_SIGNS
-            return Token(word, CONTENT, word, LETTER * capital, salience, numeric=numeric)
-        return self._content_word(word, capital)
-
-    def _content_word(self, word: str, capital: bool) -> Token:
+        plain = plain_token(written)
+        if plain.salience != _UNSETTLED:
+            return plain
+        word = plain.surface
         pieces = self._table.pieces(word)
         vector = self._vector(word, pieces)
         if _is_known(word, pieces):
             salience = min(max(float(vector.dot(self._axis)) - self._origin, 0.0), 1.0)
         else:
             salience = 0.0 if _is_hiragana(word) else _RARE_WORD_SALIENCE
-        key = lexicon.stem(word)
-        kind, key, opposite = lexicon.contrasts().get(key) or ("", key, lexicon.opposite(key))
-        numeric = word in ("minus", "negative")
-        return Token(key, CONTENT, word, kind, salience, capital, opposite, numeric, vector)
+        return Token(
+            plain.key,
+            CONTENT,
+            word,
+            plain.kind,
+            salience,
+            plain.capital,
+            plain.opposite,
+            plain.numeric,
+            vector,
+        )
 
     def _vector(self, word: str, pieces: list[int]) -> NDArray[np.float32]:
         rows = self._table.rows

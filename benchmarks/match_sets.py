@@ -1,0 +1,20 @@
+"""The labelled sets that `match` is measured on."""
+
+from common import read_set
+
+from semuq._rows import parse_row
+
+SETS = {
+    "Short": ("nq-llama2-7b-chat", "triviaqa-llama2-7b-chat", "triviaqa-llama1-13b"),
+    "Sentences": ("nq-gpt35", "hotpotqa-gpt35"),
+    "Steps": ("date-gpt35-longcot", "gsm8k-vicuna-33b", "gsm8k-vicuna-13b"),
+    "Japanese": ("jaqket-ja-rinna-3.6b",),
+}
+# Set aside before the method was built, one of each kind.
+HELD_OUT = ("triviaqa-llama1-13b", "hotpotqa-gpt35", "date-gpt35-longcot")
+
+
+def labelled_rows(data, name):
+    """With at most ten samples, and without the rows that have fewer than two usable ones."""
+    rows = [{**row, "samples": row["samples"][:10]} for row in read_set(data, name)]
+    return [row for row in rows if len(parse_row(row).samples) > 1]
