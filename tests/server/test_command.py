@@ -15,8 +15,7 @@ UPSTREAM = ("--upstream", "http://127.0.0.1:1/v1")  # never called: each of thes
 
 
 def workers_of(process):
-    children = psutil.Process(process.pid).children()
-    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    return psutil.Process(process.pid).children()
 
 
 def has_ended(process):

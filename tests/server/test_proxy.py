@@ -234,3 +234,15 @@ def test_models_pass_through_and_cookies_do_not():
         client.chat(), client.chat()
         assert not client.cookies
     assert [request.headers.get("cookie") for request in upstream.requests] == [None] * 4
+
+
+def test_a_fault_in_the_check_costs_neither_the_answer_nor_the_prompts_privacy(monkeypatch, caplog):
+    async def draw(self, prompt, *more):
+        raise KeyError(prompt)
+
+    monkeypatch.setattr("semuq._sampling.endpoint.Endpoint.draw", draw)
+    with proxying() as (client, _):
+        text, verdict = client.said(False)
+    assert (text, verdict["uncertainty"], verdict["reason"]) == ("Lima", None, "scorer_unavailable")
+    assert "KeyError" in caplog.text
+    assert "Peru" not in caplog.text

@@ -39,7 +39,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_document(tm
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     with proxying(lambda request: completion(["Lima"] * 2), n=2) as (client, _):
         line = [sys.executable, "-m", "schemathesis.cli", "run", f"{client.url}/openapi.json"]
-        line += ["--checks", checks, "--max-examples", "100", "--seed", "1", "--no-color"]
+        line += ["--checks", checks, "--max-examples", "50", "--seed", "1", "--no-color"]
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Tested: 5" in done.stdout

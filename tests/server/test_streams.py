@@ -97,3 +97,9 @@ def test_an_error_within_a_stream_is_raised_by_the_client(policy, shown, reply, 
     ):
         seen.extend(chunk.choices[0].delta.content for chunk in client.chat(stream=True))
     assert seen == shown
+
+
+def test_a_stream_that_ends_properly_needs_no_finish_reason():
+    with streaming(Response(events=TOKENS)) as (client, _):
+        text, verdict = client.said(True)
+    assert (text, verdict["uncertainty"]) == ("It is Lima", 0)

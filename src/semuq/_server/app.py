@@ -42,8 +42,7 @@ def create_app(
         yield
         if proxy:
             await proxy.upstream.aclose()
-        for worker in workers:
-            worker.close()
+        await asyncio.gather(*(worker.aclose() for worker in workers))
 
     async def health(request: Request) -> Response:
         return json_response({"status": "ok", "proxy": proxy is not None})
@@ -65,6 +64,8 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # Where OpenTelemetry is set up, these would export addresses and exceptions' messages.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: _refuse, ClientDisconnect: _nobody_there},
     )
     app.router.routes[:0] = routes

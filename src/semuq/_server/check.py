@@ -1,6 +1,8 @@
 """The proxy's check of one answer: sample beside it, score it, and decide whether it passes."""
 
 import asyncio
+import logging
+import traceback
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from random import random
@@ -136,7 +138,9 @@ class Check:
         return verdict
 
     async def _assessment(self, completion: Mapping[str, Any]) -> Assessment:
-        self._answer.set_result(_answer_in(completion))
+        answer = _answer_in(completion)
+        if not self._answer.cancelled():  # as it is when the sampling has crashed
+            self._answer.set_result(answer)
         self.start()
         assert self._work
         seconds = self._settings.sample_timeout
@@ -165,6 +169,11 @@ class Check:
             raise _NoScore("calibration_mismatch", str(error)) from None
         except SemuqError as error:
             raise _NoScore("scorer_unavailable", str(error)) from None
+        except Exception as error:
+            # A fault of ours must not cost the answer. Its message could quote the prompt.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            logging.getLogger("semuq").error("%s in a check:\n%s", type(error).__name__, place)
+            raise _NoScore("scorer_unavailable", "the check failed; see the server's log") from None
 
 
 def _answer_in(completion: Mapping[str, Any]) -> Reply:

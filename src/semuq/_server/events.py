@@ -15,7 +15,6 @@ from semuq._server.upstream import failure
 from semuq._server.wire import encode, error_body, json_object
 
 _EVENT_END = re.compile(rb"\r?\n\r?\n")
-_DONE = b"data: [DONE]\n\n"
 _ABOUT_THE_REPLY = ("id", "created", "model", "system_fingerprint")
 
 
@@ -27,32 +26,44 @@ class _Event:
     chunk: dict[str, Any]
 
     @property
+    def finishes(self) -> bool:
+        choices = part(self.chunk, "choices", list)
+        return any(part(choice, "finish_reason", str) for choice in choices)
+
+    @property
     def is_closing(self) -> bool:
         """It brings a finish reason or the usage and no tokens, so it can wait for the score."""
         choices = part(self.chunk, "choices", list)
         deltas = (part(choice, "delta").items() for choice in choices)
         if any(value for delta in deltas for name, value in delta if name != "role"):
             return False
-        if choices:
-            return any(part(choice, "finish_reason", str) for choice in choices)
-        return bool(self.chunk.get("usage"))
+        return self.finishes if choices else bool(self.chunk.get("usage"))
+
+
+_DONE = _Event(b"data: [DONE]\n\n", {})
 
 
 async def relay(reply: httpx2.Response, check: Check, fallback: str) -> AsyncGenerator[bytes]:
     """Tokens go on as they come, unless the answer may be withheld: then all of them wait."""
     gatherer = Gatherer()
     held: list[_Event] = []
+    finished = False
     async with aclosing(_events(reply)) as events:
         async for event in events:
             if event.chunk.get("error"):  # clients raise it, and read no further
-                yield b"".join(early.raw for early in held if not check.may_withhold) + event.raw
+                yield _joined([event] if check.may_withhold else [*held, event])
                 return
+            if event is _DONE:
+                # Some servers give no finish reason, but this shows that the reply is whole.
+                gatherer.add({} if finished else {"choices": [{"finish_reason": "stop"}]})
+                continue
+            finished = finished or event.finishes
             gatherer.add(event.chunk)
             held.append(event)
             if not check.may_withhold:
                 ready, held = (held[:-1], [event]) if event.is_closing else (held, [])
                 if ready:
-                    yield b"".join(early.raw for early in ready)
+                    yield _joined(ready)
 
     completion = gatherer.completion()
     verdict = await check.finish(completion)
@@ -63,7 +74,7 @@ async def relay(reply: httpx2.Response, check: Check, fallback: str) -> AsyncGen
     # Many programs read choices[0] of every chunk, so a chunk of our own has one.
     ours = {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": None}]}
     last = held.pop().chunk if held and held[-1].is_closing else ours
-    yield b"".join(event.raw for event in [*held, _event({**last, "semuq": verdict})]) + _DONE
+    yield _joined([*held, _event({**last, "semuq": verdict}), _DONE])
 
 
 def _fallback_events(head: dict[str, Any], completion: dict[str, Any], text: str) -> list[_Event]:
@@ -79,6 +90,10 @@ def _fallback_events(head: dict[str, Any], completion: dict[str, Any], text: str
     return [_event(chunk) for chunk in chunks]
 
 
+def _joined(events: list[_Event]) -> bytes:
+    return b"".join(event.raw for event in events)
+
+
 def _event(chunk: dict[str, Any]) -> _Event:
     return _Event(b"data: " + encode(chunk) + b"\n\n", chunk)
 
@@ -92,9 +107,9 @@ async def _events(reply: httpx2.Response) -> AsyncGenerator[_Event]:
             async for piece in pieces:
                 lines = (line.partition(b":") for line in piece.splitlines())
                 data = b"\n".join(value for name, _, value in lines if name == b"data").strip()
-                ended = ended or data == b"[DONE]"
                 if not ended:
-                    yield _Event(piece + b"\n\n", json_object(data))
+                    ended = data == b"[DONE]"
+                    yield _DONE if ended else _Event(piece + b"\n\n", json_object(data))
     except httpx2.RequestError as error:
         if not ended:
             refusal = failure(error)

@@ -4,6 +4,7 @@ import ipaddress
 import os
 import socket
 from collections.abc import Callable
+from functools import partial
 
 import uvicorn
 
@@ -41,10 +42,11 @@ def run(
         scorer.score_many([WARM_UP])
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         # No access log: a query string can hold a key.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
-        _Server(config, lambda: announce(f"semuq is serving {scorer.method} at {url}")).run(
-            [listener]
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
         )
+        ready = partial(announce, f"semuq is serving {scorer.method} at {url}")
+        _Server(config, ready).run([listener])
 
 
 class _Server(uvicorn.Server):
@@ -65,8 +67,14 @@ def _workers(scorer: Scorer, make_scorer: Callable[[], Scorer], count: int | Non
 
 
 def _bind(host: str, port: int) -> socket.socket:
+    """Takes the port at once; uvicorn listens on it when the models are ready."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # Without the protocol, asyncio would leave Nagle's algorithm on, which delays tokens.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listener.bind((host, port))
     except (OSError, TypeError) as error:
+        listener.close()
         raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
+    return listener

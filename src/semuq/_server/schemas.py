@@ -12,7 +12,11 @@ from pydantic.json_schema import models_json_schema
 from semuq._records import Explanation
 
 _LOGPROBS = "One log-probability for each token"
-_EXAMPLE = {"question": "Capital of Peru?", "answer": "Lima", "samples": ["Lima", "Lima", "Cusco"]}
+_EXAMPLE: dict[str, Any] = {
+    "question": "Capital of Peru?",
+    "answer": "Lima",
+    "samples": ["Lima", "Lima", "Cusco"],
+}
 
 
 class InputRow(BaseModel):

@@ -9,9 +9,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from semuq._files.json_rows import too_deep
 from semuq._limits import MAX_NESTING
 
 BODY_SECONDS = 30
+# Escaping all but ASCII also carries half a surrogate pair, which UTF-8 cannot.
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 
 class Refusal(HTTPException):
@@ -35,8 +38,7 @@ def error_response(error: HTTPException) -> Response:
 
 
 def encode(value: Any) -> bytes:
-    # Escaping all but ASCII also carries half a surrogate pair, which UTF-8 cannot.
-    return json.dumps(value, separators=(",", ":")).encode("ascii")
+    return _ENCODER.encode(value).encode("ascii")
 
 
 def json_response(
@@ -46,10 +48,12 @@ def json_response(
 
 
 def wants_explanation(request: Request) -> bool:
-    given = request.query_params.get("explain", "false") if request.scope["query_string"] else "0"
-    if given.lower() not in ("true", "1", "false", "0"):
+    if not request.scope["query_string"]:
+        return False
+    given = request.query_params.get("explain", "false").lower()
+    if given not in ("true", "1", "false", "0"):
         raise Refusal(422, "invalid_request", "the parameter 'explain' must be true or false")
-    return given.lower() in ("true", "1")
+    return given in ("true", "1")
 
 
 async def read_body(request: Request, limit: int) -> bytes:
@@ -75,12 +79,12 @@ async def read_body(request: Request, limit: int) -> bytes:
 def parse_json(body: bytes) -> Any:
     try:
         value = json.loads(body)
-        too_deep = body.count(b"[") + body.count(b"{") > MAX_NESTING and _too_deep(value)
+        deep = body.count(b"[") + body.count(b"{") > MAX_NESTING and too_deep(value)
     except RecursionError:
-        too_deep = True
+        deep = True
     except ValueError as error:
         raise Refusal(400, "invalid_json", f"the body is not JSON: {error}") from None
-    if too_deep:
+    if deep:
         raise Refusal(422, "too_deep", f"the body is nested more than {MAX_NESTING} deep")
     return value
 
@@ -92,16 +96,3 @@ def json_object(data: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
-
-
-def _too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-    return bool(level)
