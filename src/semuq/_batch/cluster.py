@@ -111,7 +111,7 @@ def _run(job: Job, source: Path, partial: Path, names: list[str]) -> Iterator[tu
     )
     files = ray.data.from_items([{"name": name} for name in names], override_num_blocks=len(names))
     shards = files.map(
-        _Worker,  # type: ignore[arg-type]
+        _Worker,
         fn_constructor_args=(job, source, partial),
         compute=pool,
         num_cpus=1,
