@@ -30,7 +30,8 @@ class LlmJudge:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"judge": "llm", "version": 1, "model": self.llm.model}
+        llm = self.llm
+        return {"judge": "llm", "version": 1, "model": llm.model, "extra_body": llm.extra_body}
 
     def run(self, cases: Sequence[Case], keep: Callable[[Case, Verdict], None]) -> None:
         async def judge(sampler: Sampler, case: Case) -> None:

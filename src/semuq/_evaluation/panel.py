@@ -53,9 +53,11 @@ class Panel:
         self._nli = SharedNli(open_nli(setup.nli, setup.device, setup.threads))
         self._journals: dict[Contender, Journal] = {}
         self._warm: set[Contender] = set()
+        # "seu", "SEU" and "seu@1" are one method.
+        distinct = {m if isinstance(m, Scorer) else find_method(m): m for m in methods}
         groups = [
             [method] if isinstance(method, Scorer) else self._scorers(method, setup)
-            for method in dict.fromkeys(methods)
+            for method in distinct.values()
         ]
         if not groups:
             raise InputError("there is no method to evaluate")
@@ -76,7 +78,7 @@ class Panel:
                 device=setup.device,
                 threads=setup.threads,
             )
-            for embedder in (embeds and setup.embedder) or [None]
+            for embedder in (dict.fromkeys(setup.embedder) if embeds and setup.embedder else [None])
         ]
 
     @contextmanager

@@ -33,8 +33,12 @@ class MnliClassifier:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(
                 folder, trust_remote_code=False, truncation_side="left"
             )
+            # The weights are halved too: over float32 ones, DeBERTa v1's attention mask overflows.
+            self._half = self._device.type == "cuda"
             self._model = AutoModelForSequenceClassification.from_pretrained(
-                folder, trust_remote_code=False, dtype=torch.float32
+                folder,
+                trust_remote_code=False,
+                dtype=torch.float16 if self._half else torch.float32,
             ).to(self._device)
         except ModelError:
             raise
@@ -81,7 +85,7 @@ class MnliClassifier:
 
     def _probabilities(self, inputs: dict[str, Any]) -> list[list[float]]:
         padded = self._tokenizer.pad(inputs, return_tensors="pt").to(self._device)
-        mixed = torch.autocast("cuda", torch.float16, enabled=self._device.type == "cuda")
+        mixed = torch.autocast("cuda", torch.float16, enabled=self._half)
         with torch.inference_mode(), mixed:
             logits = self._model(**padded).logits
         if not logits.isfinite().all():

@@ -35,7 +35,7 @@ def write_report(trials: Sequence[Trial], folder: Path) -> Table:
     }
     for name, text in texts.items():
         with replacing(folder / name) as temporary:
-            temporary.write_text(text, encoding="utf-8")
+            temporary.write_text(text, encoding="utf-8", errors="backslashreplace")
     return table
 
 

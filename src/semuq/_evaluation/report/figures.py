@@ -12,7 +12,7 @@ import numpy as np
 
 from semuq._evaluation import style
 from semuq._evaluation.comparison import Trial
-from semuq._evaluation.report.summary import Estimate, estimate, grouped, headline, printed_name
+from semuq._evaluation.report.summary import Estimate, estimate, grouped, headline, is_defined, printed_name
 from semuq._methods import METHODS, find_method
 
 _PANELS_ACROSS = 4
@@ -54,7 +54,7 @@ def _figure(panels: dict[str, list[Trial]], draw: Draw, stem: Path) -> bytes:
         for place, (dataset, trials) in enumerate(panels.items()):
             axes = figure.add_subplot(down, across, place + 1, title=textwrap.fill(dataset, 30))
             axes.set_ylabel("" if place % across else "AUROC")
-            if defined := list(filter(_defined, trials)):
+            if defined := list(filter(is_defined, trials)):
                 draw(axes, defined)
             handles, labels = axes.get_legend_handles_labels()
             legend.update(zip(labels, handles, strict=True))
@@ -70,10 +70,6 @@ def _figure(panels: dict[str, list[Trial]], draw: Draw, stem: Path) -> bytes:
         svg = io.BytesIO()
         figure.savefig(svg, format="svg")
     return svg.getvalue()
-
-
-def _defined(trial: Trial) -> bool:
-    return any(found.auroc is not None for found in trial.methods.values())
 
 
 def _look(method: str) -> dict[str, Any]:

@@ -38,6 +38,10 @@ def estimate(trials: Sequence[Trial], label: str) -> Estimate | None:
     return None
 
 
+def is_defined(trial: Trial) -> bool:
+    return any(found.auroc is not None for found in trial.methods.values())
+
+
 def grouped(trials: Iterable[Trial], key: Callable[[Trial], Key]) -> dict[Key, list[Trial]]:
     groups: dict[Key, list[Trial]] = {}
     for trial in trials:

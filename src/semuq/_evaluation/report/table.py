@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial
-from semuq._evaluation.report.summary import Estimate, estimate, grouped, headline, printed_name
+from semuq._evaluation.report.summary import Estimate, estimate, grouped, headline, is_defined, printed_name
 
 NAME_COLUMNS = 2
 
@@ -84,7 +84,8 @@ class Table:
             r"% Needs \usepackage{booktabs,graphicx}.",
             r"\begin{table*}",
             rf"\caption{{{escape(self.caption)}}}",
-            r"\resizebox{\linewidth}{!}{%",
+            r"\centering",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
             r"\end{tabular}}",
@@ -143,7 +144,7 @@ class Table:
             if found.embedder
         ]
         if 1 in seeds:
-            parts.append("†: one seed, so the error is from a bootstrap over questions")
+            parts.append("†: from one seed, so the error is from a bootstrap over questions")
         if None in estimates:
             parts.append("n/a: undefined, for the reason in the report's notes")
         return ". ".join(parts) + "."
@@ -151,6 +152,7 @@ class Table:
 
 def _sizes(line: Sequence[Trial]) -> list[Cell]:
     """The questions compared for each seed, and the share of them answered rightly."""
+    line = [trial for trial in line if is_defined(trial)] or line
     accuracies = [trial.accuracy for trial in line if trial.accuracy is not None]
     questions = fmean(trial.compared for trial in line)
     return [Cell(f"{questions:,.0f}"), Cell(f"{fmean(accuracies):.2f}" if accuracies else "n/a")]
