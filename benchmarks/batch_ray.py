@@ -21,7 +21,7 @@ def seconds(*args):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--rows", type=int, default=80_000)
+    parser.add_argument("--rows", type=int, default=48_000)
     parser.add_argument("--files", type=int, default=8)
     parser.add_argument("--set", default="triviaqa-llama2-7b-chat")
     args = parser.parse_args()

@@ -1,6 +1,7 @@
 """Against a real cluster of two nodes."""
 
 import json
+import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -47,7 +48,7 @@ def start(*args):
 def wait_for(found, process):
     while not (value := found()):
         assert process.poll() is None, process.stderr.read()
-        time.sleep(0.02)
+        time.sleep(0.1)
     return value
 
 
@@ -121,3 +122,13 @@ def test_an_output_that_holds_other_files_is_refused(address, folder, tmp_path):
     for output, cause in [(folder / "out", "in the input folder"), (tmp_path, "exists")]:
         done = run("score", folder, "--ray", address, "-o", output)
         assert (done.returncode, cause in done.stderr) == (1, True)
+
+
+def test_a_dead_address_is_refused(folder, tmp_path):
+    need("ray")
+    (folder / "a.jsonl").write_text("")
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        done = run("score", folder, "--ray", address, "-o", tmp_path / "out")
+    assert (done.returncode, f"cannot reach Ray at {address}" in done.stderr) == (1, True)

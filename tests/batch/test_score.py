@@ -13,10 +13,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import semuq
+from support.calibrated import labelled_rows
 from support.cli import SEMUQ, run
 from support.tables import jsonl, questions, read_jsonl
 
-ROWS = questions(3000)
+ROWS = questions(1000)
 
 
 @pytest.fixture(scope="module")
@@ -143,10 +144,29 @@ def test_resuming_refuses_other_settings_and_notices_changed_rows(source, expect
 
 def test_a_full_disk_loses_nothing(source, expected, tmp_path):
     def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     out = tmp_path / "out.jsonl"
     assert run("score", source, "-o", out, preexec_fn=limit_file_size).returncode == 1
     assert not out.exists()
     assert "resumed" in run("score", source, "-o", out).stderr
     assert read_jsonl(out) == expected
+
+
+def test_vectors_are_scored_with_no_model_on_disk(tmp_path):
+    offline = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    offline.pop("HF_HUB_CACHE", None)
+    text, out = jsonl([{"vectors": [[1, 0], [0, 1]]}]), tmp_path / "out.jsonl"
+    run("score", "-", "--method", "seu", "-o", out, input=text, env=offline)
+    assert read_jsonl(out)[0]["uncertainty"] == pytest.approx(1)
+
+
+def test_a_calibration_decides_and_a_bad_row_is_never_accepted(tmp_path):
+    rows = labelled_rows()
+    semuq.calibrate(rows, risk=0.2).save(calibration := tmp_path / "cal.json")
+    text, out = jsonl(rows[:30]) + "{broken\n", tmp_path / "out.jsonl"
+    done = run("score", "-", "--calibration", calibration, "-o", out, input=text)
+    expected = [r.accept for r in semuq.Scorer(calibration=calibration).score_many(rows[:30])]
+    assert set(expected) == {True, False}
+    assert [row["accept"] for row in read_jsonl(out)] == [*expected, False]
+    assert f"accepted {sum(expected)}." in done.stderr

@@ -117,3 +117,9 @@ def test_a_repeated_header_is_not_dropped(save):
         records(save("a.csv", "samples,samples\n[],[]\n"))
     [record] = records(save("b.csv", "samples,note,note\n[],a,b\n"))
     assert list(record.original.values()) == ["[]", "a", "b"]
+
+
+def test_a_question_is_a_list_only_when_it_is_chat_messages():
+    chat = [{"role": "user", "content": "Peru?"}]
+    rows = [{"samples": [], "question": text} for text in (repr(chat), '["b", "a"]')]
+    assert [row["question"] for row in fields(rows)] == [chat, '["b", "a"]']

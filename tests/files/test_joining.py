@@ -159,3 +159,8 @@ def test_a_multiple_choice_question_is_not_a_completion():
 def test_vllm_outputs():
     outputs = [{"text": "Lima", "finish_reason": "stop"}, {"text": "Cu", "finish_reason": "length"}]
     assert samples_of([{"prompt": "Peru?", "outputs": outputs}]) == [["Lima", None]]
+
+
+def test_thousands_of_questions_whose_rows_lie_far_apart():
+    rows = [{"id": q, "sample": f"{q} {word}"} for word in "ab" for q in range(5000)]
+    assert samples_of(rows) == [[f"{q} a", f"{q} b"] for q in range(5000)]

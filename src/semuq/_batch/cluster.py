@@ -6,12 +6,14 @@ same rows, order and messages, appears whole or not at all, and resumes when it 
 
 import json
 import logging
+import socket
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from semuq._batch.journal import digest, journal_for
 from semuq._batch.score import Job, Summary, score_file
@@ -26,15 +28,19 @@ with extra("ray", "Scoring on a Ray cluster"):
 
 
 def score_folder(
-    job: Job, source: Path, output: Path, address: str, advance: Callable[[int], object]
+    job: Job,
+    scorer: Scorer,
+    source: Path,
+    output: Path,
+    address: str,
+    advance: Callable[[int], object],
 ) -> Summary:
     """Write a shard for each file, under its name. `output` appears once all are there."""
     source, output = source.resolve(), output.resolve()
     _check_folders(source, output)
     keys = {str(path.relative_to(source)): _version(path) for path in data_files(source)}
     partial = output.with_name(f".{output.name}.partial")
-    # The driver loads no model, since it may lack the workers' GPUs.
-    settings = job.settings(job.scoring | asdict(job.layout))
+    settings = job.settings(scorer.method) | asdict(job.layout)
 
     summary = Summary()
     with journal_for(output, settings) as journal:
@@ -46,7 +52,7 @@ def score_folder(
             else:
                 todo.append(name)
         with _connected(address):
-            for name, done in _run(_portable(job), source, partial, todo):
+            for name, done in _run(_portable(job), scorer, source, partial, todo):
                 journal.put(keys[name], done)
                 summary.add(done, name)
                 advance(done["counts"].get("rows", 0))
@@ -82,8 +88,12 @@ def _portable(job: Job) -> Job:
 def _connected(address: str) -> Iterator[None]:
     with redirect_stdout(sys.stderr):
         try:
+            # Ray itself would try a dead address for many minutes.
+            target = urlsplit(f"//{address.removeprefix('ray://')}")
+            if target.port is not None:
+                socket.create_connection((target.hostname, target.port), timeout=10).close()
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise SemuqError(f"cannot reach Ray at {address}: {error}") from error
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         ray.data.DataContext.get_current().enable_progress_bars = False
@@ -96,12 +106,14 @@ def _connected(address: str) -> Iterator[None]:
             ray.shutdown()
 
 
-def _run(job: Job, source: Path, partial: Path, names: list[str]) -> Iterator[tuple[str, Any]]:
+def _run(
+    job: Job, scorer: Scorer, source: Path, partial: Path, names: list[str]
+) -> Iterator[tuple[str, Any]]:
     """Each file's name and summary, as its shard is finished."""
     if not names:
         return
     resources = ray.cluster_resources()
-    on_gpu = resources.get("GPU", 0) >= 1 and _runs_on_gpu(job)
+    on_gpu = resources.get("GPU", 0) >= 1 and _runs_on_gpu(job, scorer)
     slots = int(resources.get("GPU" if on_gpu else "CPU", 0))
     pool = ray.data.ActorPoolStrategy(
         min_size=1,
@@ -124,11 +136,11 @@ def _run(job: Job, source: Path, partial: Path, names: list[str]) -> Iterator[tu
             yield str(name), report
 
 
-def _runs_on_gpu(job: Job) -> bool:
+def _runs_on_gpu(job: Job, scorer: Scorer) -> bool:
     """Only torch models do. An embedder is one if loading it, for its settings, loads torch."""
     if device := job.scoring.get("device"):
         return bool(device.startswith("cuda"))
-    return "nli" in Scorer(**job.scoring).settings or "torch" in sys.modules
+    return "nli" in scorer.settings or "torch" in sys.modules
 
 
 class _Worker:

@@ -12,6 +12,7 @@ from semuq._files.columns import Layout
 from semuq._files.reading import read_rows
 from semuq._files.record import Record
 from semuq._files.writing import Row, check_output, merge, write_rows
+from semuq._methods import find_method
 from semuq._records import RESULT_FORMAT
 from semuq._scorer import Scorer
 
@@ -29,6 +30,7 @@ RESULT_LIKE: Row = {
         "sentences": [{"text": "", "start": 0, "end": 0, "uncertainty": 0.0}],
     },
 }
+_NLI_METHODS = ("se", "dse", "kle")
 _SOMETIMES = ("p_correct", "accept", "explanation")
 
 # A chunk is the most that a kill can lose. NLI takes up to seconds a row.
@@ -78,11 +80,12 @@ class Job:
     def read(self, source: Any) -> Iterator[Record]:
         return read_rows(source, self.layout, labels=False)
 
-    def settings(self, scoring: Mapping[str, Any]) -> dict[str, Any]:
-        """All that an output row depends on, apart from the row."""
+    def settings(self, method: str) -> dict[str, Any]:
+        """All that a result depends on, apart from its row. It loads no model."""
         path = self.scoring.get("calibration")
-        return {
-            **scoring,
+        return self.scoring | {
+            "method": method,
+            "method_version": find_method(self.scoring.get("method") or method).version,
             "calibration": path and hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16],
             "explain": self.explain,
             "semuq_format": RESULT_FORMAT,
@@ -101,7 +104,7 @@ def score_file(
             yield from (output_row(record, result, summary.renamed) for record, result in chunk)
             advance(len(chunk))
 
-    with journal_for(output, job.settings(scorer.settings)) as journal:
+    with journal_for(output, job.settings(scorer.method)) as journal:
         write_rows(rows(journal), output, RESULT_LIKE)
     return summary
 
@@ -114,7 +117,7 @@ def score_chunks(
     journal: Journal | None = None,
 ) -> Iterator[list[tuple[Record, Row]]]:
     """Each record with its result, in order, a chunk at a time."""
-    size = _CHUNK_ROWS_NLI if "nli" in scorer.settings else _CHUNK_ROWS
+    size = _CHUNK_ROWS_NLI if scorer.method in _NLI_METHODS else _CHUNK_ROWS
 
     def score(inputs: list[Row]) -> list[Row]:
         return [result.to_dict() for result in scorer.score_many(inputs, explain=explain)]

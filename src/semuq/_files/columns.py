@@ -11,7 +11,7 @@ from semuq._errors import InputError
 # The usual names of each role, its own first. Letter case, spaces and punctuation do not count.
 _USUAL = {
     "id": "id custom_id question_id prompt_id query_id qid example_id unique_id uid",
-    "question": "question prompt query problem user_input input inputs messages instruction",
+    "question": "question prompt query problem instruction user_input input inputs messages",
     "context": "context contexts retrieved_contexts passages",
     "answer": "answer response output completion generation prediction reply",
     "samples": "samples sampled_responses sampled_answers responses completions generations "

@@ -68,8 +68,14 @@ def _sample_logprobs(value: Any, name: str) -> Any:
     return [_numbers(entry, name) for entry in entries] if isinstance(entries, list) else entries
 
 
-def _prompt(value: Any, _name: str) -> Any:
+def _context(value: Any, _name: str) -> Any:
     return list_or_text(value) if isinstance(value, str | list) else _one_text(value)
+
+
+def _question(value: Any, name: str) -> Any:
+    """Only printed chat messages are a list; any other text is asked as it stands."""
+    is_text = isinstance(value, str) and "role" not in value
+    return value if is_text else _context(value, name)
 
 
 def _settings(value: Any, name: str) -> Any:
@@ -81,8 +87,8 @@ def _settings(value: Any, name: str) -> Any:
 
 _READERS = {
     "id": lambda value, _name: value,
-    "question": _prompt,
-    "context": _prompt,
+    "question": _question,
+    "context": _context,
     "answer": _answer,
     "samples": _samples,
     "sample_logprobs": _sample_logprobs,

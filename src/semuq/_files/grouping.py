@@ -23,9 +23,11 @@ _KEPT_APART = ("model", "step")
 _MOST_PARTS = 2 * MAX_SAMPLES
 
 _GROUPS = """
-    SELECT first, part FROM parts
-    JOIN (SELECT {key} AS shared, min(rowid) AS first FROM parts GROUP BY 1) ON {key} = shared
-    ORDER BY first, parts.rowid
+    SELECT first, part FROM (
+        SELECT rowid AS at, min(rowid) OVER (PARTITION BY coalesce({key}, rowid)) AS first
+        FROM parts
+    ) CROSS JOIN parts ON parts.rowid = at
+    ORDER BY first, at
 """
 
 
@@ -108,19 +110,22 @@ def _choose_key(db: sqlite3.Connection) -> str:
     for key in ("id", "question"):
         if db.execute(f"SELECT count({key}) > count(DISTINCT {key}) FROM parts").fetchone()[0]:
             return key
-    parts = (pickle.loads(part) for (part,) in db.execute("SELECT part FROM parts"))
-    if not any(len(part.samples or ()) > 1 for part in parts):
-        raise InputError(
-            "found one answer for each question, and a score needs several. Name the samples' "
-            "column with --column samples=NAME; for one row a sample, name the column that a "
-            "question's rows share with --column id=NAME, or join ids such as q7-0 and q7-1 "
-            r"with --id-pattern '(.+)-\d+'"
-        )
-    return "id"
+    names: dict[str, Any] = {}
+    for (stored,) in db.execute("SELECT part FROM parts"):
+        part = pickle.loads(stored)
+        if len(part.samples or ()) > 1:
+            return "id"
+        names |= part.columns
+    raise InputError(
+        "found one answer for each question, and a score needs several; the columns are "
+        f"{', '.join(map(repr, names)):.300}. Name the samples with --column samples=NAME. For "
+        "one row a sample, name what a question's rows share with --column id=NAME, or join ids "
+        r"such as q7-0 and q7-1 with --id-pattern '(.+)-\d+'"
+    )
 
 
 def _groups(db: sqlite3.Connection, key: str) -> Iterator[list[_Part]]:
-    rows = db.execute(_GROUPS.format(key=f"coalesce({key}, parts.rowid)"))
+    rows = db.execute(_GROUPS.format(key=key))
     for _, group in groupby(rows, key=lambda row: row[0]):
         yield [pickle.loads(part) for _, part in islice(group, _MOST_PARTS + 1)]
 

@@ -38,7 +38,9 @@ def _python_rows(batch: Any) -> Any:
         else field
         for field in batch.schema
     ]
-    return batch.cast(pa.schema(fields), safe=False).to_pylist(maps_as_pydicts="lossy")
+    batch = batch.cast(pa.schema(fields), safe=False)
+    # Asking for dictionaries is several times slower, even where there is no map.
+    return batch.to_pylist(maps_as_pydicts="lossy" if "map<" in str(batch.schema.types) else None)
 
 
 def write_parquet(

@@ -5,6 +5,7 @@ from typing import Any
 
 from semuq._files import reading
 from semuq._files.columns import Layout
+from semuq._files.record import Record
 
 
 def read_rows(
@@ -22,7 +23,13 @@ def read_rows(
     `{"semuq_error": "line 3: ..."}`, which scores as `invalid_row`.
     """
     layout = Layout(dict(columns or {}), sheet, id_pattern)
-    return (
-        {"semuq_error": f"{record.place}: {record.error}"} if record.error else record.fields
-        for record in reading.read_rows(source, layout)
-    )
+    return map(_row, reading.read_rows(source, layout))
+
+
+def frame_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    """Rows that are only to be scored, so that an odd label costs none its score."""
+    return map(_row, reading.read_rows(frame, labels=False))
+
+
+def _row(record: Record) -> dict[str, Any]:
+    return {"semuq_error": f"{record.place}: {record.error}"} if record.error else record.fields

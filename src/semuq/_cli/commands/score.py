@@ -81,7 +81,7 @@ def score(
         from semuq._batch.cluster import score_folder
 
         with progress("Scoring") as advance:
-            summary = score_folder(job, file, output, ray, advance)
+            summary = score_folder(job, scorer, file, output, ray, advance)
     elif output is not None and str(output) != "-":
         with progress("Scoring", _total(file)) as advance:
             summary = score_file(job, scorer, file, output, advance)
