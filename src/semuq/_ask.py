@@ -29,6 +29,7 @@ from semuq._scorer import Scorer, shared_scorer, unscored
 
 DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 _NEED_LOGPROBS = ("se", "gnll")
+_UNFINISHED = "every sample reached the token limit, perhaps while still thinking; raise the limit"
 _CALIBRATED = ("temperature", "top_p", "max_tokens")
 
 
@@ -74,8 +75,9 @@ class Assessment:
 
     def answer(self) -> Answer:
         scored = {field.name: getattr(self.result, field.name) for field in fields(Result)}
-        typed = {"samples": tuple(self.row["samples"]), "usage": Usage(**self.row["usage"])}
-        return Answer(**scored, **(self.row | typed))
+        drawn = dict(self.row)
+        drawn.update(samples=tuple(drawn["samples"]), usage=Usage(**drawn["usage"]))
+        return Answer(**scored, **drawn)
 
 
 async def aask(
@@ -157,7 +159,8 @@ def make_plan(
     settings["logprobs"] = logprobs or scorer.method in _NEED_LOGPROBS
     count, sampling = checked_sampling(n, **settings)
     if not (calibration := scorer.calibration):
-        return Plan((count,), sampling, model)
+        reads_samples = scorer.method != "gnll" or n is not None
+        return Plan((count if reads_samples else 0,), sampling, model)
     calibration.check_sampling(n, model=model, **{name: settings.get(name) for name in _CALIBRATED})
     known = calibration.sampling
     sampling = replace(sampling, **{name: known[name] for name in _CALIBRATED if known.get(name)})
@@ -234,9 +237,12 @@ def _score(scorer: Scorer, row: dict[str, Any], explain: bool) -> Result:
     scored = {**row, "answer": None} if calibration and not calibration.uses_answer else row
     result = scorer.score_many([scored], explain=explain)[0]
     undecided = result.reason == "too_few_samples" or "needs_more_samples" in result.flags
-    error = row["sampling"].get("error")
+    error, flags = row["sampling"].get("error"), tuple(row["sampling"]["flags"])
     # The few samples that an outage leaves can easily agree, which must not read as confidence.
     if error and (undecided or 2 * result.n_samples < len(row["samples"])):
         failed = unscored(scorer, "sampling_failed", error)
-        return replace(failed, flags=tuple(row["sampling"]["flags"]), n_samples=result.n_samples)
-    return result
+    elif "unfinished" in flags:
+        failed = unscored(scorer, "unfinished", _UNFINISHED)
+    else:
+        return result
+    return replace(failed, flags=flags, n_samples=result.n_samples)

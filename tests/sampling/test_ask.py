@@ -41,7 +41,7 @@ def test_a_method_that_needs_logprobs_asks_for_them():
     reply = choice("Lima", tokens=[("Li", -0.5), ("ma", -0.25)])
     with Endpoint(lambda request: completion([reply] * request.n)) as server:
         answer = semuq.ask("Q", base_url=server.url, scorer=semuq.Scorer("gnll"))
-    assert all(request.body["logprobs"] for request in server.requests)
+    assert [request.body["logprobs"] for request in server.requests] == [True]
     assert answer.uncertainty == 0.75
 
 

@@ -126,10 +126,8 @@ def test_an_echoed_key_reaches_no_error_log_or_result(place, status, caplog, mon
             seen = "".join(traceback.format_exception(caught))
     assert "[hidden]" in seen
     assert "0123456789" not in seen + caplog.text
-    assert server.requests[0].headers["authorization"].split()[1] not in seen or place in (
-        "query",
-        "path",
-    )
+    if place == "password":  # it travels in base64
+        assert server.requests[0].headers["authorization"].split()[1] not in seen + caplog.text
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_a_reasoning_model_records_what_was_really_used():
     assert answer.samples == ("Lima",) * 10
     used = answer.sampling
     assert (used["temperature"], used["top_p"], used["answer_temperature"]) == (1, None, None)
-    assert "settings_refused" in answer.flags
+    assert set(answer.flags) == {"settings_refused", "answer_not_greedy"}
     assert answer.sample_logprobs == [None] * 10
     assert bodies[-1]["max_completion_tokens"] == 600
 
@@ -209,7 +209,7 @@ def test_a_sure_model_is_not_taken_for_a_cache():
     ],
 )
 def test_only_a_final_answer_is_a_sample(reply, text):
-    answer, _ = ask(lambda request: completion([reply] * request.n), n=2)
+    answer, _ = ask(lambda request: completion([reply] * request.n), n=2, max_tokens=9)
     assert (answer.answer, answer.samples) == (text or "", (text, text))
     assert (answer.uncertainty is None) == (text is None)
     assert ("cut_off" in answer.flags) == (reply.get("finish_reason") == "length")
@@ -219,6 +219,19 @@ def test_thinking_that_is_cut_before_its_only_tag_is_not_a_sample():
     replies = [choice("Hm.</think>Lima"), choice("Okay, so the user asks", "length")] * 2
     answer, _ = ask(lambda request: completion(replies[: request.n]), n=4)
     assert answer.samples == ("Lima", None, "Lima", None)
+
+
+def test_thinking_in_one_call_exposes_a_cut_in_another():
+    def script(request):
+        thinks = request.body["temperature"] == 0
+        return completion([choice("Hm.</think>Lima") if thinks else choice("Okay, so", "length")])
+
+    assert ask(script, max_tokens=9)[0].samples == (None,) * 10
+
+
+def test_samples_that_all_run_out_of_tokens_are_not_agreement():
+    answer, _ = ask(lambda request: completion([choice("Okay, so", "length")] * request.n))
+    assert (answer.uncertainty, answer.reason) == (None, "unfinished")
 
 
 def test_azure_filters_some_choices_or_the_whole_prompt():

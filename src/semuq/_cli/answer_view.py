@@ -16,6 +16,7 @@ _FLAGS = {
     "filtered": "the provider withheld some replies",
     "cached_samples": "a cache repeated a reply, and the copies were left out",
     "settings_refused": "the model refused the temperature or top-p, and used its own",
+    "answer_not_greedy": "the model refused temperature 0, so the answer is a sample too",
     "missing_samples": "some samples were empty or failed, and were left out",
     "refused": "the model declined to answer",
 }
@@ -48,7 +49,8 @@ def _lines(answer: Answer) -> Iterator[tuple[str, RenderableType]]:
     samples = _grid()
     for number, sample in enumerate(answer.samples, start=1):
         samples.add_row(Text(str(number), "dim"), _text(sample or "(missing)"))
-    yield "Samples", samples
+    if answer.samples:
+        yield "Samples", samples
     yield (
         "Used",
         _text(f"{len(answer.samples)} samples of {answer.sampling['model']}; {answer.usage}"),

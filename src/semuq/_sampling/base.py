@@ -62,6 +62,7 @@ class Reply:
     text: str | None
     finish_reason: str | None = None
     logprobs: tuple[float, ...] | None = None
+    after_thought: bool = False
 
 
 FAILED = Reply(None, "error")

@@ -159,7 +159,7 @@ class _Job:
         for choice in body["choices"][:count]:
             reply = replies.read_choice(choice)
             if self.known.dialect.thinks_aloud:
-                reply = replies.without_cut_thought(reply, _text(choice))
+                reply = replies.without_cut_thought(reply)
             text = reply.text and redact(reply.text, secrets, SHORTEST_IN_ANSWERS)
             found.append(replace(reply, text=text))
         used = {
@@ -170,13 +170,16 @@ class _Job:
             "max_tokens": int(self.sampling.max_tokens),
             "seed": self.sampling.seed if "seed" in sent else None,
         }
-        changed = self.sampling.temperature > 0 and None in (used["temperature"], used["top_p"])
+        if self.sampling.temperature == 0:
+            flags = ("answer_not_greedy",) * ("temperature" not in sent)
+        else:
+            flags = ("settings_refused",) * (not {"temperature", "top_p"} <= sent.keys())
         failed = any(reply.finish_reason == "error" for reply in found)
         return Draw(
             tuple(found),
             replies.read_usage(body),
             used,
-            ("settings_refused",) * changed,
+            flags,
             "the provider failed part-way through a reply" if failed else None,
         )
 
@@ -191,9 +194,5 @@ def _learn(dialect: Dialect, response: Response, asked: int) -> Dialect:
     return dialect | Dialect(
         most_choices=len(choices) if len(choices) < asked else dialect.most_choices,
         litellm_cache="x-litellm-cache-key" in response.headers,
-        thinks_aloud=any(replies.thinks_aloud(_text(choice)) for choice in choices),
+        thinks_aloud=any(replies.read_choice(choice).after_thought for choice in choices),
     )
-
-
-def _text(choice: Any) -> str:
-    return replies.content(replies.part(choice, "message"))

@@ -126,11 +126,11 @@ class Generator:
         )
         reply = replies.read_text(text, "stop" if ended else "length")
         if thinking:
-            reply = replies.without_cut_thought(reply, text)
+            reply = replies.without_cut_thought(reply)
         if reply.text is None or not logprobs:
             return reply
         start = 0
-        if replies.thinks_aloud(text):
+        if reply.after_thought:
             pieces = [self._tokenizer.decode([token]).encode() for token in item.tokens]
             start = replies.first_token(reply.text, pieces)
         return replace(reply, logprobs=tuple(item.logprobs[start:]) or None)

@@ -15,11 +15,11 @@ _NO_ANSWER = ("content_filter", "refusal", "error", "tool_calls", "function_call
 
 def read_text(text: str | None, finish_reason: str | None = None) -> Reply:
     """The text after any thinking. The opening tag is often in the prompt, not the reply."""
-    answer = _CLOSES_THOUGHT.split(text or "")[-1].strip()
-    if finish_reason in _NO_ANSWER or _OPENS_THOUGHT.match(answer) or is_blank(answer):
-        return Reply(None, finish_reason)
+    *thoughts, answer = _CLOSES_THOUGHT.split(text or "")
     # Half of a surrogate pair, as a reply cut inside an emoji leaves, cannot be stored.
-    return Reply(answer.encode("utf-8", "replace").decode(), finish_reason)
+    answer = answer.strip().encode("utf-8", "replace").decode()
+    missing = finish_reason in _NO_ANSWER or _OPENS_THOUGHT.match(answer) or is_blank(answer)
+    return Reply(None if missing else answer, finish_reason, after_thought=bool(thoughts))
 
 
 def read_choice(choice: Any) -> Reply:
@@ -37,11 +37,7 @@ def read_choice(choice: Any) -> Reply:
     if reply.text is None or not tokens:
         return reply
     values = [token.get("logprob") if isinstance(token, Mapping) else None for token in tokens]
-    if (
-        thinks_aloud(content(message))
-        or message.get("reasoning")
-        or message.get("reasoning_content")
-    ):
+    if reply.after_thought or message.get("reasoning") or message.get("reasoning_content"):
         values = values[first_token(reply.text, [_bytes(token) for token in tokens]) :]
     # -9999 marks a token whose probability is not reported.
     known = [value for value in values if isinstance(value, int | float) and -9999 < value < 1e-3]
@@ -58,14 +54,14 @@ def first_token(answer: str, tokens: Sequence[bytes]) -> int:
     return len(tokens)
 
 
-def thinks_aloud(text: str | None) -> bool:
-    return bool(_CLOSES_THOUGHT.search(text or ""))
+def may_be_thinking(reply: Reply) -> bool:
+    """Cut before its closing tag, a model's thinking looks like any other cut reply."""
+    return reply.finish_reason == "length" and not reply.after_thought
 
 
-def without_cut_thought(reply: Reply, raw: str | None) -> Reply:
-    """For a model that thinks aloud: a reply cut before the closing tag is all thinking."""
-    cut = reply.finish_reason == "length" and not thinks_aloud(raw)
-    return Reply(None, "length") if cut else reply
+def without_cut_thought(reply: Reply) -> Reply:
+    """For a model that is known to think aloud."""
+    return Reply(None, "length") if may_be_thinking(reply) else reply
 
 
 def read_usage(completion: Any) -> Usage:
@@ -77,7 +73,7 @@ def content(message: Any) -> str:
     """A message's text, which some providers send as a list of blocks."""
     blocks = part(message, "content", list)
     texts = [part(block, "text", str) for block in blocks if part(block, "type", str) == "text"]
-    return "".join(texts) or part(message, "content", str)  # type: ignore[no-any-return]
+    return "".join(texts) or part(message, "content", str)
 
 
 def part(value: Any, key: str, kind: type = dict) -> Any:

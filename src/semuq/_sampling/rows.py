@@ -7,6 +7,7 @@ from typing import Any
 from semuq._errors import InputError
 from semuq._rows import is_blank, message_text, parse_row
 from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, as_messages
+from semuq._sampling.replies import may_be_thinking, without_cut_thought
 from semuq._sampling.tasks import together
 
 
@@ -73,23 +74,30 @@ async def draw_row(sampler: Sampler, prompt: Prompt, n: int, sampling: Sampling)
 
 def drawn_fields(answer: Draw, samples: Draw, logprobs: bool) -> dict[str, Any]:
     """`sampling.error` is there only when a call failed; drawing again may then mend the row."""
+    replies = answer.replies + samples.replies
+    if any(reply.after_thought for reply in replies):
+        replies = tuple(map(without_cut_thought, replies))
+    first, *rest = replies
+    row: dict[str, Any] = {"answer": first.text or "", "samples": [reply.text for reply in rest]}
+    if logprobs:
+        row["answer_logprobs"] = first.logprobs and list(first.logprobs)
+        row["sample_logprobs"] = [reply.logprobs and list(reply.logprobs) for reply in rest]
+    usage = asdict(answer.usage + samples.usage)
+    return {**row, "sampling": _record(answer, samples), "usage": usage}
+
+
+def _record(answer: Draw, samples: Draw) -> dict[str, Any]:
     whole = samples + answer
-    reasons = {reply.finish_reason for reply in whole.replies}
-    flags = [*whole.flags, *["cut_off"] * ("length" in reasons)]
-    flags += ["filtered"] * bool(reasons & {"content_filter", "refusal"})
     record = dict(samples.used or {"model": answer.used.get("model")})
     if "temperature" in answer.used:
         record["answer_temperature"] = answer.used["temperature"]
-    record["flags"] = flags
-    if whole.error:
-        record["error"] = whole.error
-
-    first = answer.replies[0]
-    row: dict[str, Any] = {
-        "answer": first.text or "",
-        "samples": [reply.text for reply in samples.replies],
+    reasons = {reply.finish_reason for reply in whole.replies}
+    # A limit below the default was set to cut replies short; at or above it, they should end.
+    roomy = (record.get("max_tokens") or 0) >= Sampling().max_tokens
+    found = {
+        "cut_off": "length" in reasons,
+        "unfinished": roomy and all(map(may_be_thinking, samples.replies)),
+        "filtered": bool(reasons & {"content_filter", "refusal"}),
     }
-    if logprobs:
-        row["answer_logprobs"] = first.logprobs and list(first.logprobs)
-        row["sample_logprobs"] = [r.logprobs and list(r.logprobs) for r in samples.replies]
-    return {**row, "sampling": record, "usage": asdict(whole.usage)}
+    record["flags"] = [*whole.flags, *filter(found.get, found)]
+    return {**record, "error": whole.error} if whole.error else record

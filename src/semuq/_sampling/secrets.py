@@ -38,7 +38,7 @@ def keys_in_environment() -> frozenset[str]:
     return frozenset(value for name, value in os.environ.items() if name.endswith("API_KEY"))
 
 
-def redact(text: str, secrets: Iterable[str], shortest: int = 4) -> str:
+def redact(text: str, secrets: Iterable[str], shortest: int = 5) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= shortest:
             text = text.replace(secret, "[hidden]")

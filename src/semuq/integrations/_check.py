@@ -76,7 +76,7 @@ class Check:
 
 
 class Tail:
-    """Passes a stream's chunks on at once, but for the closing ones: the last gets the score."""
+    """Passes a stream's chunks on at once, but for the closing ones, which get the score."""
 
     def __init__(self, check: Check, attach: Callable[[list[Any], Answer], None]) -> None:
         self._check = check
@@ -107,6 +107,10 @@ class Tail:
     def _release(self, chunk: Any) -> list[Any]:
         self._gatherer.add(chunk.model_dump(warnings=False))
         choices = chunk.choices or ()
-        closing = any(choice.finish_reason for choice in choices) or (self._held and not choices)
-        ready, self._held = (self._held, [chunk]) if closing else ([*self._held, chunk], [])
+        finishes = any(choice.finish_reason for choice in choices)
+        speaks = any(choice.delta and choice.delta.content for choice in choices)
+        self._held.append(chunk)
+        if finishes or (len(self._held) > 1 and not speaks):
+            return []
+        ready, self._held = self._held, []
         return ready

@@ -4,7 +4,6 @@ from typing import Any
 
 from semuq._ask import Answer, aask, ask
 from semuq._extras import extra
-from semuq._sampling.base import Prompt
 
 with extra("langchain", "The LangChain hook"):
     from langchain_core.messages import convert_to_openai_messages
@@ -29,7 +28,7 @@ def with_uncertainty(llm: Any, **options: Any) -> Runnable[Any, Answer]:
     return RunnableLambda(invoke, ainvoke, name="semuq")
 
 
-def _plain(prompt: Any) -> Prompt:
+def _plain(prompt: Any) -> Any:
     if isinstance(prompt, PromptValue):
         prompt = prompt.to_messages()
     return convert_to_openai_messages(prompt) if isinstance(prompt, list | tuple) else prompt

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -21,14 +21,14 @@ with extra("litellm", "The LiteLLM hook"):
     import litellm
     from litellm.exceptions import GuardrailRaisedException
     from litellm.integrations.custom_guardrail import CustomGuardrail
-    from litellm.types.utils import ModelResponse
+    from litellm.types.utils import ModelResponse, ModelResponseStream
 
 __all__ = ["Guardrail"]
 
 _CONCURRENCY = 256
 # The proxy mixes its own objects into a request, so the fields that shape an answer are listed.
-_FIELDS = ("model", "tools", "tool_choice", "response_format", "stop", "reasoning_effort")
-_FIELDS_OF_ROUTE = ("thinking", "user", "api_base", "api_key", "api_version")
+_SHAPING = ("tools", "tool_choice", "response_format", "stop", "reasoning_effort", "thinking")
+_ROUTING = ("model", "user", "api_base", "api_key", "api_version")
 
 
 class Guardrail(CustomGuardrail):
@@ -62,20 +62,20 @@ class Guardrail(CustomGuardrail):
     async def async_post_call_streaming_iterator_hook(
         self, user_api_key_dict: Any, response: Any, request_data: dict[str, Any]
     ) -> AsyncGenerator[Any, None]:
-        chunks = response
-        if request_data.get("messages") and isinstance(response, litellm.CustomStreamWrapper):
-            chunks = Tail(self._check(request_data), self._judge).afollow(response)
-        held = []
+        # The proxy's other APIs stream through here too; only a chunk tells them apart.
+        rest = aiter(response)
+        if (first := await anext(rest, None)) is None:
+            return
+        chunks = _joined([first], rest)
+        if isinstance(first, ModelResponseStream) and request_data.get("messages"):
+            chunks = Tail(self._check(request_data), self._judge).afollow(chunks)
+            if self._withhold:  # nothing may be sent until the whole reply has passed
+                chunks = _joined([chunk async for chunk in chunks], chunks)
         async for chunk in chunks:
-            if self._withhold:
-                held.append(chunk)
-            else:
-                yield chunk
-        for chunk in held:
             yield chunk
 
     def _check(self, data: Mapping[str, Any]) -> Check:
-        fields = {name: data[name] for name in _FIELDS + _FIELDS_OF_ROUTE if name in data}
+        fields = {name: data[name] for name in _SHAPING + _ROUTING if name in data}
         # These say whose key is used, so that the samples are routed and billed as the reply is.
         metadata = data.get("metadata") or {}
         fields["caller"] = {k: v for k, v in metadata.items() if k.startswith("user_api_key")}
@@ -91,6 +91,13 @@ class Guardrail(CustomGuardrail):
             )
         for reply in replies:
             reply.semuq = Result.to_dict(answer) | {"usage": asdict(answer.usage)}
+
+
+async def _joined(read: list[Any], rest: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    for chunk in read:
+        yield chunk
+    async for chunk in rest:
+        yield chunk
 
 
 class _RouterLine:

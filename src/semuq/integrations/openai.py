@@ -44,7 +44,11 @@ def wrap(
     """
     if not isinstance(client, openai.OpenAI | openai.AsyncOpenAI):
         raise InputError(f"wrap takes an OpenAI or AsyncOpenAI client, not {type(client).__name__}")
-    settings = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens}
+    settings: dict[str, Any] = {
+        "temperature": temperature,
+        "top_p": top_p,
+        "max_tokens": max_tokens,
+    }
     choices = Choices(scorer or shared_scorer(), n, settings, explain)
     make_plan(choices.scorer, n, **settings)  # refuses bad settings now, not at the first reply
     wrapped: Client = _wrapped(client, choices)
