@@ -112,9 +112,9 @@ class Scorer:
                 "score_many takes a list of rows; use score() for one, or read_rows() for a file"
             )
         if hasattr(rows, "columns"):
-            from semuq._files.public import read_rows
+            from semuq._files.public import frame_rows
 
-            rows = read_rows(rows)
+            rows = frame_rows(rows)
         results: list[Result] = []
         remaining = iter(rows)
         while chunk := [self._admit_or_refuse(row) for row in islice(remaining, _ROWS_AT_ONCE)]:
