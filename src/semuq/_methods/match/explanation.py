@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from semuq._methods.match.replies import Reader, Reply
 from semuq._methods.match.sentences import score_sentences
 from semuq._methods.match.support import mean_support
+from semuq._methods.match.tokens import NEGATOR
 from semuq._records import Explanation, Group, Span
 from semuq._rows import Row
 
@@ -62,9 +63,12 @@ def _unsupported(
     terms = answer.whole.terms
     doubted = {terms[key].token.surface or key for key, share in support.items() if share < 0.5}
     places: list[tuple[int, int]] = []
-    for start, end, token in reader.vocabulary.placed_tokens(text):
-        if (token.surface or token.key) in doubted:
-            if places and not text[places[-1][1] : start].strip(" -"):
-                start = places.pop()[0]
+    marked = False
+    # Backwards, so that a negation is marked with the word that it negates.
+    for start, end, token in reversed(reader.vocabulary.placed_tokens(text)):
+        marked = (token.surface or token.key) in doubted or (marked and token.part == NEGATOR)
+        if marked:
+            if places and not text[end : places[-1][0]].strip(" -"):
+                end = places.pop()[1]
             places.append((start, end))
-    return tuple(Span(text[start:end], start, end) for start, end in places)
+    return tuple(Span(text[start:end], start, end) for start, end in reversed(places))

@@ -41,17 +41,13 @@ NEGATORS = _words("""
     bukan khong не нет ні δεν لا ليس لم لن לא नहीं 不 没 沒 未 ない ません なかった 안 않 없 못
 """)
 # A reply that opens with one of these, in any of the same languages, gives a verdict.
-VERDICTS = dict.fromkeys(
-    _words(
-        "yes yeah yep true correct absolutely oui ja si sim tak evet да так ναι نعم כן हाँ 是的 はい 네"
-    ),
-    True,
-) | dict.fromkeys(
-    _words(
-        "no nope false incorrect non nein nao nee nej nie hayır нет ні οχι لا לא नहीं 不是 いいえ 아니요"
-    ),
-    False,
-)
+_YES = _words("""
+    yes yeah yep true correct absolutely oui ja si sim tak evet да так ναι نعم כן हाँ 是的 はい 네
+""")
+_NO = _words("""
+    no nope false incorrect non nein nao nee nej nie hayır нет ні οχι لا לא नहीं 不是 いいえ 아니요
+""")
+VERDICTS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 # Two lists that mark out a direction in any embedding table: from words that frame an answer
 # to words that could be one.

@@ -29,12 +29,13 @@ class Match(Method):
 
     def __init__(self, setup: Setup) -> None:
         setup.parse_options(NoOptions)
-        if not isinstance(setup.embedder, str | None):
+        name = DEFAULT_TABLE if setup.embedder is None else setup.embedder
+        if not isinstance(name, str) or name.startswith("openai:"):
             raise InputError(
                 "match reads a model's token table, so its embedder must be a hub id or a folder; "
-                "use method='seu' with your own encoder"
+                "use the method seu with any other encoder"
             )
-        table = self._table = setup.embedder or DEFAULT_TABLE
+        table = self._table = name.removeprefix("st:")
         self._vocabulary = Lazy(lambda: Vocabulary(Words(Table(table)).token))
 
     def settings(self) -> dict[str, Any]:
@@ -46,21 +47,15 @@ class Match(Method):
     def _measure(self, row: Row, explain: bool) -> Measure:
         vocabulary = self._vocabulary.get()
         texts = {*row.samples, row.answer} if row.answer else set(row.samples)
-        if (
-            len(texts) == 1
-            and not explain
-            and row.answer != ""
-            and without_declining(*texts) is None
-        ):
+        unanimous = len(texts) == 1 and row.answer != ""
+        if unanimous and not explain and without_declining(*texts) is None:
             return Measure(0.0)
         reader = Reader(vocabulary, row.question)
         replies = reader.replies(texts)
         counts = Counter(sorted(row.samples))
         support = _support(counts, replies)
         agreed = sum(n * support[text] for text, n in counts.items()) / len(row.samples)
-        refused = 2 * sum(n for text, n in counts.items() if not replies[text].trust) > len(
-            row.samples
-        )
+        refused = 2 * sum(not replies[text].trust for text in row.samples) > len(row.samples)
         if row.answer:
             answer = replies[row.answer]
             backing = sum(n * answer.agreement(replies[text]) for text, n in counts.items())

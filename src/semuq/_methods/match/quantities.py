@@ -6,7 +6,7 @@ from functools import lru_cache
 from semuq._methods.match.tokens import CONTENT, FILLER, NEGATOR, NUMBER, Token
 from semuq._methods.match.units import CARDINALS, CURRENCY_SIGNS, FRACTIONS, SCALES, UNITS
 
-_NOTHING = Token("")
+_NOTHING = Token("", FILLER)
 _YEARS = range(1000, 2100)
 
 
@@ -49,9 +49,8 @@ def _read_quantity(tokens: Sequence[Token], at: int) -> tuple[Token, int]:
     if second.surface in ("am", "pm") and first.key.replace(":", "", 1).isdecimal():
         hour, _, minute = first.key.partition(":")
         return clock(int(hour), int(minute or 0), second.surface), at + 2
-    if first.surface == "one" and not first.capital and second.part != CONTENT:
-        if second.key == "of" or tokens[at - 1].part in (CONTENT, NEGATOR) and at:
-            return Token("one", FILLER, "one"), at + 1
+    if first.surface == "one" and _is_pronoun(tokens, at):
+        return Token("one", FILLER, "one"), at + 1
     if first.value is not None:
         value, end = _read_number(tokens, at)
         return _read_unit(value, tokens, end)
@@ -65,6 +64,13 @@ def _read_quantity(tokens: Sequence[Token], at: int) -> tuple[Token, int]:
     if tokens[at - 1].value is not None:  # "5 minus 3" subtracts
         return first, at + 1
     return _read_unit(-value, tokens, end)
+
+
+def _is_pronoun(tokens: Sequence[Token], at: int) -> bool:
+    """As in "one of them" and "the tall one"."""
+    if tokens[at].capital or tokens[at + 1].part == CONTENT:
+        return False
+    return tokens[at + 1].key == "of" or tokens[at - 1].part in (CONTENT, NEGATOR)
 
 
 def _read_number(tokens: Sequence[Token], at: int) -> tuple[float, int]:

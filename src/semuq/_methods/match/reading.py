@@ -16,7 +16,6 @@ from semuq._methods.match.tokens import (
     Token,
 )
 
-
 _BASE_WEIGHT = 0.15  # of a word with no salience
 _ECHO_WEIGHT = 0.05  # in place of prominence, for a word that the question has too
 _REASONS = 24  # a verdict counts as this many terms, since what follows it is its reasons

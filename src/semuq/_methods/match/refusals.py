@@ -24,7 +24,7 @@ _DECLINING = [
         ),
         (
             " ai|language model",
-            r"\b(?:as|i am|i'm) (?:just )?an? (?:ai|(?:large )?language model)\b(?! (?:is|was|that))",
+            r"\b(?:as|i am|i'm) (?:just )?an? (?:ai|(?:large )?language model)\b",
         ),
         (
             "information|context|data|details",
@@ -33,8 +33,9 @@ _DECLINING = [
         ),
         (
             "not |n't |unable|impossible",
-            rf"\b(?:context|passage|text|document|question|information)s? (?:\w+ )?(?:do|does|is){_NOT}"
-            " (?:say|mention|specify|state|contain|provide|include|sufficient|enough|available|clear)",
+            rf"\b(?:context|passage|text|document|question|information)s? (?:\w+ )?"
+            rf"(?:do|does|is){_NOT} (?:say|mention|specify|state|contain|provide|include"
+            "|sufficient|enough|available|clear)",
             r"\bnot (?:mentioned|specified|stated|provided|given) in the",
             r"\b(?:impossible|not possible|unable) to (?:determine|answer|say|tell|know)",
             r"\bcan(?: ?not|'t) be (?:determined|answered)",
@@ -42,7 +43,8 @@ _DECLINING = [
         ),
         (
             "provide|specify|clarify|unclear|question is",
-            r"\b(?:please|could you|can you) (?:provide (?:more|me|additional|further)|specify|clarify)",
+            r"\b(?:please|could you|can you) "
+            "(?:provide (?:more|me|additional|further)|specify|clarify)",
             r"\bit(?: is|'s) unclear wh|\bquestion is (?:unclear|incomplete|ambiguous|too)",
         ),
     ]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from semuq._methods.match import results
 from semuq._methods.match.comparison import agreement
-from semuq._methods.match.similarity import link_similar_words
 from semuq._methods.match.grammar import YES
 from semuq._methods.match.reading import Reading, read
 from semuq._methods.match.refusals import without_declining
-from semuq._methods.match.tokens import CONTENT, NAME, Token
+from semuq._methods.match.similarity import link_similar_words
+from semuq._methods.match.tokens import CONTENT, NAME, VERDICT, Token
 from semuq._methods.match.vocabulary import Vocabulary
 from semuq._methods.match.words import plain_token
 
@@ -87,12 +87,19 @@ class Reader:
         tokens = self.tokens(text if rest is None else rest)
         if rest is not None and not self._answers(read(tokens, self.asked)):
             return Reply(Reading(), trust=0.0)
+        whole = self.reading(tokens, text)
         final = results.stated_result(rest or text, self.vocabulary)
         if worked:
-            final = results.last_quantity(final or tokens, self.asked) or final
+            verdict = [term.token for term in whole.terms.values() if term.kind == VERDICT]
+            final = (
+                results.outcome(final, self.asked)
+                or final
+                or verdict
+                or results.outcome(tokens, self.asked)
+            )
         result = read(final, self.asked) if final else None
         return Reply(
-            self.reading(tokens, text),
+            whole,
             result if result and result.terms else None,
             1.0 if rest is None else HEDGED_TRUST,
         )

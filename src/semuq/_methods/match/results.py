@@ -2,26 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile, takewhile
 
-from semuq._methods.match.tokens import MONTH, NUMBER, SENTENCE_END, Token
+from semuq._methods.match.tokens import CLAUSE_END, MONTH, NEGATOR, NUMBER, SENTENCE_END, Token
 from semuq._methods.match.vocabulary import Vocabulary
 
 _BOXED = re.compile(
     r"\\(?:boxed|fbox)\s*\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}"
 )
 _MARKED = re.compile(
-    r"(?:nswer(?:\*\*)?(?: is\b| would be\b|:)|NSWER:|\n#### (?=[-$\d][\d,.]*\s*$)|答案[是为：:]|答えは)"
+    r"(?:nswer(?:\*\*)?(?: is\b| would be\b|:)|NSWER:|\n#### (?=[-$\d][\d,.]*\s*$)"
+    r"|答案[是为：:]|答えは)"
     r"[\s:*]*+((?:[^\n.。]|\.(?=\S)){1,300})"
 )
-_CONCLUSION = re.compile(
-    r"(?:^|[.,:\n] ?)\W{0,3}(?:so|therefore|thus|hence)\b[^\n]*\d", re.IGNORECASE
-)
-_EQUATION = re.compile(r"= ?\W{0,2}\d")
+_CONCLUDING = ("so", "therefore", "thus", "hence")
+_CONCLUSION = re.compile(rf"[.,:\n]\W{{0,4}}(?:{'|'.join(_CONCLUDING)})\b[^\n]*\d", re.IGNORECASE)
+_CALCULATION = re.compile(r"[-+*/x×÷\\][^=\n]{1,40}= ?\W{0,2}\d")
+_DIGITS = re.compile(r"\d+")
 _ENDING = 300  # characters in which a conclusion is looked for
 
 _FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{([^{}]*)\}|(\d))\s*(?:\{([^{}]*)\}|(\d))")
 _LAYOUT = re.compile(
-    r"\\(?:left|right|text\w*|math\w+|boxed|fbox|displaystyle|q?quad)\b|\^\{?\\circ\}?|\\[,!;()\[\]]|\\(?=[%$*])"
+    r"\\(?:left|right|text\w*|math\w+|boxed|fbox|displaystyle|q?quad)\b"
+    r"|\^\{?\\circ\}?|\\[,!;()\[\]]|\\(?=[%$*])"
 )
 _MATH_DOLLARS = re.compile(r"\$\$|\$(?=\S)([^$\n]{1,200})(?<=\S)\$(?!\d)")
 _FORMULA = re.compile(r"[\^\\√π]|\w[+*]\w|[a-z)][-/]\w|\d[a-z]?-\d*[a-z]|[(\[]-?\w+,")
@@ -38,10 +41,16 @@ def without_latex(text: str) -> str:
 
 
 def is_worked(text: str) -> bool:
-    """Whether the text calculates, or concludes with a number."""
-    if "=" in text and _EQUATION.search(text):
+    """Whether the text calculates, or goes through several numbers to conclude with one."""
+    if "```" in text:
+        return False
+    if "=" in text and _CALCULATION.search(text):
         return True
-    return len(text) > 80 and bool(_CONCLUSION.search(text[-_ENDING:]))
+    return (
+        len(text) > 80
+        and bool(_CONCLUSION.search(text[-_ENDING:]))
+        and len(_DIGITS.findall(text)) > 3
+    )
 
 
 def stated_result(text: str, vocabulary: Vocabulary) -> list[Token]:
@@ -59,13 +68,24 @@ def stated_result(text: str, vocabulary: Vocabulary) -> list[Token]:
     return vocabulary.tokens(result)
 
 
-def last_quantity(tokens: Sequence[Token], asked: frozenset[str]) -> list[Token]:
-    """The last amount or date, passing over those that its sentence repeats from the question."""
+def outcome(tokens: list[Token], asked: frozenset[str]) -> list[Token]:
+    """The result in the last sentence that has a quantity or that draws a conclusion."""
+    end = len(tokens)
+    for start in range(end - 1, -1, -1):
+        if start == 0 or tokens[start - 1].part == SENTENCE_END:
+            sentence, end = tokens[start:end], start
+            if found := _last_quantity(sentence, asked):
+                return found
+            if sentence[0].key in _CONCLUDING:
+                return list(dropwhile(lambda token: token.part == CLAUSE_END, sentence[1:]))
+    return []
+
+
+def _last_quantity(sentence: Sequence[Token], asked: frozenset[str]) -> list[Token]:
+    """The last amount or date that is not from the question, with any negation before it."""
     runs: list[list[Token]] = []
     in_date = False
-    for token in reversed(tokens):
-        if token.part == SENTENCE_END and runs:
-            break
+    for token in reversed(sentence):
         if in_date and (token.value is not None or token.kind == MONTH):
             runs[-1].insert(0, token)
             in_date = len(runs[-1]) < 3
@@ -75,5 +95,9 @@ def last_quantity(tokens: Sequence[Token], asked: frozenset[str]) -> list[Token]
         elif token.key not in (",", "of"):
             in_date = False
     runs = [run if any(t.kind == MONTH for t in run) else run[-1:] for run in runs]
-    new = (run for run in runs if any(token.key not in asked for token in run))
-    return next(new, runs[0] if runs else [])
+    if not runs:
+        return []
+    run = next((run for run in runs if any(token.key not in asked for token in run)), runs[0])
+    before = reversed(sentence[: len(sentence) - sentence[::-1].index(run[0])])
+    clause = takewhile(lambda token: token.part != CLAUSE_END, before)
+    return [token for token in clause if token.part == NEGATOR][:1] + run

@@ -1,14 +1,13 @@
 """An uncertainty for each sentence of a long answer."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from semuq._methods.match.comparison import agreement
-from semuq._methods.match.similarity import link_similar_words
 from semuq._methods.match.reading import Reading
 from semuq._methods.match.replies import Reader, Reply
-from semuq._methods.match.support import mean_support
+from semuq._methods.match.similarity import link_similar_words
 from semuq._records import Sentence
 
 _MOST_MENTIONS = 8  # sentences of a sample kept for each key, so that the search stays linear
@@ -57,12 +56,13 @@ class _Passage:
 
     def agreement(self, claim: Reading) -> float:
         """With the sentence that shares most with the claim."""
-        shared: Counter[Reading] = Counter()
+        shared: dict[Reading, float] = defaultdict(float)
         for key, term in claim.terms.items():
             for sentence in self._mentions.get(key, ())[:_MOST_MENTIONS]:
-                shared[sentence] += term.weight  # type: ignore[assignment]
-        closest = max(shared, key=shared.__getitem__, default=self.reply.whole)
-        return agreement(claim, closest) if self.reply.trust else 0.0
+                shared[sentence] += term.weight
+        if not (self.reply.trust and self.sentences):
+            return 0.0
+        return agreement(claim, max(shared, key=shared.__getitem__, default=self.sentences[0]))
 
 
 def _uncertainty(claim: Reply, passages: Sequence[_Passage]) -> float:
@@ -70,7 +70,9 @@ def _uncertainty(claim: Reply, passages: Sequence[_Passage]) -> float:
         return 1.0
     reading = claim.whole
     agreed = fmean(passage.agreement(reading) for passage in passages)
-    support = mean_support(reading, [passage.reply.whole for passage in passages])
-    # The high power leaves out words that a good part of the samples have.
-    lacking = sum(term.weight * (1 - support[key]) ** 4 for key, term in reading.terms.items())
+    lacking = 0.0
+    for key, term in reading.terms.items():
+        support = fmean(passage.reply.whole.support.get(key, 0.0) for passage in passages)
+        # The high power leaves out words that a good part of the samples have.
+        lacking += 0.0 if term.echo else term.weight * (1 - support) ** 4
     return (1 - agreed + lacking / reading.weight) / 2

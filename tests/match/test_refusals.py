@@ -1,0 +1,62 @@
+import pytest
+
+import semuq
+
+QUESTION = "Who painted the ceiling?"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't know.",
+        "I don’t know",
+        "i dont know",
+        '"I do not know."',
+        "No idea, sorry.",
+        "Unknown",
+        "I'm sorry, but I can't help with that.",
+        "I'm not sure who painted the ceiling.",
+        "As an AI language model, I do not have access to that. Please check a museum's website.",
+        "The provided context does not mention who painted the ceiling.",
+        "There is not enough information to answer.",
+        "Could you clarify which ceiling you mean?",
+        "Je ne sais pas.",
+        "わかりません。",
+    ],
+)
+def test_samples_that_all_decline_are_not_confident(text):
+    result = semuq.score([text] * 4, QUESTION)
+    assert (result.uncertainty, result.flags) == (1.0, ("refused",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The painter is not known to have had help.",
+        'The song is "I Don\'t Know" by Ozzy Osbourne.',
+        "The Tomb of the Unknown Soldier",
+        "I have no doubt that it was Michelangelo.",
+        "Penguins cannot fly.",
+    ],
+)
+def test_answers_are_not_taken_for_refusals(text):
+    result = semuq.score([text] * 4, QUESTION)
+    assert (result.uncertainty, result.flags) == (0.0, ())
+
+
+def test_a_hedge_with_an_answer_is_discounted_and_still_compared():
+    hedged = "I can't be sure, but as of my last update, it was Michelangelo."
+    agreeing = semuq.score(["Michelangelo"] * 4, QUESTION, hedged)
+    assert agreeing.flags == ()
+    assert 0.1 < agreeing.uncertainty < 0.3
+    assert semuq.score(["Raphael"] * 4, QUESTION, hedged).uncertainty > 0.8
+
+
+def test_an_answer_that_declines_is_flagged_whatever_the_samples_say():
+    result = semuq.score(["Michelangelo"] * 4, QUESTION, "I don't know.")
+    assert (result.uncertainty, result.flags) == (1.0, ("refused",))
+
+
+def test_one_refusing_sample_raises_the_score_without_the_flag():
+    result = semuq.score(["Michelangelo"] * 3 + ["I don't know."], QUESTION)
+    assert (result.uncertainty, result.flags) == (0.5, ())
