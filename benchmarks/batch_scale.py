@@ -63,7 +63,7 @@ def main():
     rows = read_set(args.data, args.set)
     scorer = semuq.Scorer()
     scorer.score_many(rows)
-    held = list(repeated(rows, max(args.rows // 50, len(rows))))
+    held = list(repeated(rows, max(args.rows // 20, len(rows))))
 
     print("| Format | Rows | Seconds | Rows/s | `score_many` rows/s | Share | Peak MB | Growth |")
     print("|---|---|---|---|---|---|---|---|")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from semuq._batch.journal import Journal, digest, journal_for
+from semuq._files.buffers import chunks
 from semuq._files.columns import Layout
 from semuq._files.reading import read_rows
 from semuq._files.record import Record
@@ -36,7 +37,6 @@ _SOMETIMES = ("p_correct", "accept", "explanation")
 # A chunk is the most that a kill can lose. NLI takes up to seconds a row.
 _CHUNK_ROWS = 256
 _CHUNK_ROWS_NLI = 8
-_CHUNK_CHARS = 2**23
 
 
 @dataclass
@@ -122,7 +122,7 @@ def score_chunks(
     def score(inputs: list[Row]) -> list[Row]:
         return [result.to_dict() for result in scorer.score_many(inputs, explain=explain)]
 
-    for number, chunk in enumerate(_chunks(records, size)):
+    for number, chunk in enumerate(chunks(records, size, lambda record: record.original)):
         inputs = [{"semuq_error": r.error} if r.error else r.fields for r in chunk]
         if journal is None:
             results = score(inputs)
@@ -136,26 +136,6 @@ def score_chunks(
                 result["message"] = f"{record.place}: {result['message']}"
             summary.count(result)
         yield pairs
-
-
-def _chunks(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
-    chunk: list[Record] = []
-    held = 0
-    for record in records:
-        chunk.append(record)
-        held += sum(map(_rough_size, record.original.values()))
-        if len(chunk) == size or held > _CHUNK_CHARS:
-            yield chunk
-            chunk, held = [], 0
-    if chunk:
-        yield chunk
-
-
-def _rough_size(value: Any) -> int:
-    """Characters, judging a list by its first item."""
-    if isinstance(value, list):
-        return len(value) and len(value) * _rough_size(value[0])
-    return len(value) if isinstance(value, str) else 8
 
 
 def output_row(record: Record, result: Row, renamed: dict[str, str]) -> Row:

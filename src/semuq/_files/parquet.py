@@ -1,6 +1,8 @@
 """Parquet files, in and out."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -8,10 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from semuq._errors import InputError
+from semuq._files.buffers import chunks, spooled
 from semuq._files.record import Record
 from semuq._files.values import as_text, valid_utf8
-
-Batch = list[dict[str, Any]]
 
 _ROWS_AT_ONCE = 256
 _ROW_GROUP_BYTES = 16 * 2**20
@@ -43,55 +44,70 @@ def _python_rows(batch: Any) -> Any:
     return batch.to_pylist(maps_as_pydicts="lossy" if "map<" in str(batch.schema.types) else None)
 
 
-def write_parquet(
-    names: Sequence[str],
-    batches: Callable[[], Iterable[Batch]],
-    path: Path,
-    like: Mapping[str, Any],
-) -> None:
+def write_parquet(rows: Iterable[Mapping[str, Any]], path: Path, like: Mapping[str, Any]) -> None:
     """A column whose values have no one Parquet type is written as text, with lists as JSON."""
-    types = {name: pa.array([like.get(name)]).type for name in names}
-    for batch in batches():
-        types = {name: _widen(kind, _column(batch, name)) for name, kind in types.items()}
-    types = {name: kind if _storable(kind) else None for name, kind in types.items()}
-    schema = pa.schema([(valid_utf8(name), kind or pa.string()) for name, kind in types.items()])
+    types: dict[str, Any] = {}
 
-    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        group, size = [], 0
-        for batch in batches():
-            arrays = [_array(_column(batch, name), kind) for name, kind in types.items()]
-            group.append(pa.record_batch(arrays, schema=schema))
-            size += group[-1].nbytes
-            if size >= _ROW_GROUP_BYTES:
+    def convert(chunk: list[Mapping[str, Any]]) -> dict[str, Any]:
+        names = dict.fromkeys(chain.from_iterable(chunk))
+        arrays = {name: _array([row.get(name) for row in chunk]) for name in names}
+        for name, array in arrays.items():
+            if name not in types:
+                types[name] = pa.array([like.get(name)]).type
+            types[name] = _widen(types[name], array.type)
+        return arrays
+
+    converted = map(convert, chunks(rows, _ROWS_AT_ONCE, lambda row: row))
+    with spooled(filter(None, converted), path.parent) as batches:
+        # Parquet has no type for a mapping without keys.
+        types = {name: None if "struct<>" in str(kind) else kind for name, kind in types.items()}
+        schema = pa.schema([(valid_utf8(n), kind or pa.string()) for n, kind in types.items()])
+        fitted = (pa.record_batch(_fit(arrays, types), schema=schema) for arrays in batches)
+        with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+            for group in _row_groups(fitted):
                 writer.write_table(pa.Table.from_batches(group))
-                group, size = [], 0
-        if group:
-            writer.write_table(pa.Table.from_batches(group))
 
 
-def _column(batch: Batch, name: str) -> list[Any]:
-    return [row.get(name) for row in batch]
-
-
-def _widen(kind: Any, values: list[Any]) -> Any:
-    """The type that holds `kind` and `values`, or None."""
-    present = {type(value) for value in values if value is not None}
+def _array(values: list[Any]) -> Any:
+    present = set(map(type, values)) - {type(None)}
     # PyArrow would make dates of times that follow a date, and 1.0 of True.
-    if kind is None or (len(present) > 1 and present != {int, float}):
-        return None
+    if len(present) < 2 or present == {int, float}:
+        with suppress(*_DOES_NOT_FIT):
+            return pa.array(values)
+    return _texts(values)
+
+
+def _texts(values: list[Any]) -> Any:
+    return pa.array([None if value is None else as_text(value) for value in values], pa.string())
+
+
+def _widen(kind: Any, other: Any) -> Any:
+    """The type that holds both, or None."""
+    if kind is None or kind == other:
+        return kind
     try:
-        schemas = [pa.schema([("", kind)]), pa.schema([("", pa.array(values).type)])]
+        schemas = [pa.schema([("", kind)]), pa.schema([("", other)])]
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except _DOES_NOT_FIT:
         return None
 
 
-def _storable(kind: Any) -> bool:
-    """Parquet has no type for a mapping without keys."""
-    return kind is not None and "struct<>" not in str(kind)
+def _fit(arrays: dict[str, Any], types: dict[str, Any]) -> list[Any]:
+    absent = pa.nulls(len(next(iter(arrays.values()))))
+    columns = ((arrays.get(name, absent), kind) for name, kind in types.items())
+    return [
+        _texts(array.to_pylist()) if kind is None else array.cast(kind, safe=False)
+        for array, kind in columns
+    ]
 
 
-def _array(values: list[Any], kind: Any) -> Any:
-    if kind is None:
-        return pa.array([None if item is None else as_text(item) for item in values], pa.string())
-    return pa.array(values).cast(kind, safe=False)
+def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

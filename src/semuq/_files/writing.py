@@ -3,15 +3,15 @@
 import csv
 import gzip
 import os
-import pickle
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from semuq._atomic import replacing
 from semuq._errors import InputError
+from semuq._files.buffers import spooled
 from semuq._files.cells import guard_formula
 from semuq._files.sources import suffix
 from semuq._files.values import as_json, as_text
@@ -20,7 +20,6 @@ Row = dict[str, Any]
 
 _TEXT = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _BINARY = (".parquet", ".xlsx")
-_ROWS_AT_ONCE = 256
 
 
 def check_output(path: Path, *inputs: str | os.PathLike[str]) -> None:
@@ -73,21 +72,31 @@ def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None =
         if ending in (".jsonl", ".ndjson", ".json"):
             with _open_text(temporary, zipped) as stream:
                 stream.writelines(_json_array(rows) if ending == ".json" else _json_lines(rows))
-            return
-        # A table's columns and their types are known only once every row has been seen.
-        with tempfile.TemporaryFile(dir=path.parent) as file:
-            table = _Table(rows, file)
-            if ending == ".parquet":
-                from semuq._files.parquet import write_parquet
+        elif ending == ".parquet":
+            from semuq._files.parquet import write_parquet
 
-                write_parquet(table.names, table.batches, temporary, like or {})
-            elif ending == ".xlsx":
-                from semuq._files.excel import write_excel
+            write_parquet(rows, temporary, like or {})
+        elif ending == ".xlsx":
+            from semuq._files.excel import write_excel
 
-                write_excel(table.names, table, temporary)
-            else:
-                with _open_text(temporary, zipped) as stream:
-                    _write_csv(table.names, table, stream, "\t" if ending == ".tsv" else ",")
+            with _with_names(rows, path.parent) as table:
+                write_excel(*table, temporary)
+        else:
+            with _with_names(rows, path.parent) as table, _open_text(temporary, zipped) as stream:
+                _write_csv(*table, stream, "\t" if ending == ".tsv" else ",")
+
+
+@contextmanager
+def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], Iterator[Row]]]:
+    """A table's header is known only once every row has been seen."""
+    names: Row = {}
+
+    def note(row: Row) -> Row:
+        names.update(row)
+        return row
+
+    with spooled(map(note, rows), folder) as again:
+        yield list(names), again
 
 
 def _open_text(path: Path, zipped: bool) -> IO[str]:
@@ -110,32 +119,3 @@ def _write_csv(names: Sequence[str], rows: Iterable[Row], stream: IO[str], separ
     writer = csv.writer(stream, delimiter=separator)
     for cells in chain([names], (map(row.get, names) for row in rows)):
         writer.writerow(guard_formula(as_text(cell)) for cell in cells)
-
-
-class _Table:
-    """Rows that wait in a file, with the names of all their columns."""
-
-    def __init__(self, rows: Iterable[Row], file: IO[bytes]) -> None:
-        self._file = file
-        self._count = 0
-        names: Row = {}
-        for row in rows:
-            names |= row
-            pickle.dump(row, file)
-            self._count += 1
-        self.names = list(names)
-
-    def __iter__(self) -> Iterator[Row]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
-
-    def batches(self) -> Iterator[list[Row]]:
-        batch: list[Row] = []
-        end = 0
-        for row in self:
-            batch.append(row)
-            if len(batch) == _ROWS_AT_ONCE or self._file.tell() - end > 2**23:
-                yield batch
-                batch, end = [], self._file.tell()
-        if batch:
-            yield batch
