@@ -1,7 +1,8 @@
 """`POST /v1/score` under 32 clients, beside an empty FastAPI route. Needs wrk on PATH.
 
 Every reply is compared with the library's score for its row. The empty route gets the same
-requests from the same script, on the same uvicorn.
+requests from the same script, on the same uvicorn. `/healthz`, which skips FastAPI's handling of
+parameters and replies, is a stricter yardstick.
 """
 
 import json
@@ -35,7 +36,7 @@ function init(args)
   for line in io.lines(args[1]) do
     local score, row = line:match("([^\t]*)\t(.*)")
     table.insert(scores, score)
-    table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, row))
+    table.insert(requests, wrk.format(args[2], nil, {["Content-Type"] = "application/json"}, row))
   end
 end
 function request()
@@ -65,9 +66,10 @@ def serve_empty_route(listener):
     uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
 
 
-def load(url, folder, seconds, pid):
+def load(url, folder, seconds, pid, method="POST"):
     """wrk's figures, and the megabytes of the server and its workers in each second."""
-    line = ["wrk", "-t1", "-c32", f"-d{seconds}s", "-s", folder / "load.lua", url, folder / "rows"]
+    line = ["wrk", "-t1", "-c32", f"-d{seconds}s", "-s", folder / "load.lua", url]
+    line += [folder / "rows", method]
     processes = [psutil.Process(pid), *psutil.Process(pid).children()]
     memory = []
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as wrk:
@@ -112,11 +114,14 @@ def main():
             before, _ = load(empty_url, folder, short, peer.pid)
             score, memory = load(score_url, folder, args.seconds, server.pid)
             after, _ = load(empty_url, folder, short, peer.pid)
+            health, _ = load(f"{client.url}/healthz", folder, short, server.pid, "GET")
 
-    for label, run in (("empty, before", before), ("/v1/score", score), ("empty, after", after)):
+    runs = {"empty, before": before, "/v1/score": score, "empty, after": after, "/healthz": health}
+    for label, run in runs.items():
         print(ROW.format(label, **run))
     share = 2 * score["rate"] / (before["rate"] + after["rate"])
     print(f"share of the empty route's rate: {share:.3f}")
+    print(f"share of the rate of /healthz: {score['rate'] / health['rate']:.3f}")
     print(f"{score['wrong']} of {score['requests']:,} scores differ from the library's")
     print("MB, every ten seconds and at the end:", *map(round, [*memory[::10], memory[-1]]))
 

@@ -54,7 +54,7 @@ def create_app(
     routes = [
         Route("/v1/score", ScoreRoute(Batcher(workers), access, metrics).handle, methods=["POST"]),
         Route("/v1/chat/completions", proxy.chat if proxy else _no_upstream, methods=["POST"]),
-        Route("/v1/models", proxy.models if proxy else _no_upstream),
+        Route("/v1/models", proxy.upstream.models if proxy else _no_upstream),
         Route("/healthz", health),
         Route("/metrics", report),
         *pages.routes(),

@@ -1,4 +1,4 @@
-"""`POST /v1/chat/completions` and `GET /v1/models`, in front of the operator's upstream."""
+"""`POST /v1/chat/completions`, in front of the operator's upstream."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -34,10 +34,6 @@ class Proxy:
         self._fallback = checker.settings.fallback
         self.upstream = Upstream(checker.settings, callers_key_is_ours=access.api_key is not None)
 
-    async def models(self, request: Request) -> Response:
-        async with self.upstream.open(request, "models") as reply:
-            return await unchanged(reply)
-
     async def chat(self, request: Request) -> Response:
         # Another site's page cannot send this type without leave, even in an old browser.
         media_type = request.headers.get("content-type", "").partition(";")[0]
@@ -57,7 +53,7 @@ class Proxy:
     ) -> AsyncIterator[Response]:
         try:
             # Samples start once the request has left, so that it is first in the upstream's queue.
-            async with self.upstream.open(request, "chat/completions", body, check.start) as reply:
+            async with self.upstream.chat(request, body, check.start) as reply:
                 if not reply.is_success:
                     yield await unchanged(reply)
                 elif "text/event-stream" in reply.headers.get("content-type", ""):

@@ -1,5 +1,6 @@
 """Listen, and serve until told to stop."""
 
+import gc
 import ipaddress
 import os
 import socket
@@ -56,6 +57,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        # A full collection that walked all the libraries' objects would stall every request.
+        gc.freeze()
         self._ready()
 
 

@@ -2,27 +2,25 @@
 
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from typing import Any
 
 import httpx2
-import openai
 from starlette.requests import Request
 from starlette.responses import Response
 
 from semuq._errors import InputError
+from semuq._sampling import transport
 from semuq._sampling.base import Sampler
-from semuq._sampling.connect import connect_endpoint
+from semuq._sampling.client import _read
+from semuq._sampling.endpoint import Endpoint
+from semuq._sampling.failures import CallError
+from semuq._sampling.secrets import find_secrets
 from semuq._server.settings import ProxySettings
-from semuq._server.wire import Refusal
+from semuq._server.wire import Refusal, encode
 
-_SECONDS = 600  # as long as the openai client itself waits
+_TIMEOUT = httpx2.Timeout(600, connect=10).as_dict()  # the openai client waits 600 s too
 _SAMPLE_RETRIES = 2  # someone is waiting for the answer
-# The client would add these itself, some from the operator's OPENAI_* variables.
-_NOT_FROM_OUR_CLIENT = dict.fromkeys(
-    ("authorization", "openai-organization", "openai-project"), openai.omit
-)
 
 _ONE_HOP = ("connection", "keep-alive", "proxy-", "te", "trailer", "transfer-encoding", "upgrade")
 _ABOUT_THE_BYTES = ("content-length", "content-encoding", "content-md5", "etag")
@@ -41,32 +39,95 @@ _NOT_RETURNED = (
 
 
 class Upstream:
+    """Also the sampler's `Line`: the openai client would double the cost of each call."""
+
+    name = "the upstream"
+
     def __init__(self, settings: ProxySettings, *, callers_key_is_ours: bool) -> None:
-        self._url = _base_url(settings.upstream)
+        url = _base_url(settings.upstream)
+        self._base = str(url.copy_with(query=None, fragment=None)).rstrip("/")
+        self._own_query = dict(url.params)
         self._key = settings.upstream_key
         self._not_sent = (*_NOT_SENT, *["authorization"] * callers_key_is_ours)
-        self._client = httpx2.AsyncClient(
-            timeout=httpx2.Timeout(_SECONDS, connect=10),
-            # The guard already bounds the requests in flight; a second queue would only delay them.
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64),
-            # A jar that keeps nothing, so that one caller's cookies never go with the next.
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-        )
-        client = openai.AsyncOpenAI(
-            base_url=self._url.copy_with(query=None), api_key="unused", http_client=self._client
-        )
-        self._endpoint = connect_endpoint(
-            client, concurrency=sys.maxsize, timeout=_SECONDS, retries=_SAMPLE_RETRIES
-        )
+        # The guard already bounds the requests in flight; a second queue would only delay them.
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=64)
+        self._client = httpx2.AsyncClient(limits=limits)
+        self.secrets = find_secrets(str(url))
+        self._endpoint = Endpoint(transport.Transport(self, sys.maxsize, _SAMPLE_RETRIES), {})
 
     def sampler(self, request: Request, chat: Mapping[str, Any]) -> Sampler:
         """Draws with the model, fields and key that the caller's own request goes with."""
         headers = {
             name: value
             for name, value in self._headers(request).items()
-            if not _listed(name, ("accept", "user-agent", "x-stainless-"))
+            if not _listed(name, ("accept", "x-stainless-"))
         }
-        return self._endpoint.like(chat, {**_NOT_FROM_OUR_CLIENT, **headers}, self._query(request))
+        return self._endpoint.like(chat, headers, self._query(request))
+
+    async def send(
+        self, request: dict[str, Any] | None, options: Mapping[str, Any]
+    ) -> transport.Response:
+        """One of the sampler's calls: a chat request, or for None the list of models."""
+        path, body = ("models", None) if request is None else ("chat/completions", encode(request))
+        try:
+            reply = await self._client.send(
+                self._request(path, options["params"], options["headers"], body)
+            )
+        except httpx2.RequestError as error:
+            raise CallError(failure(error).detail) from None
+        return _read(reply, "data" if request is None else "choices")
+
+    async def models(self, request: Request) -> Response:
+        async with self._open(request, "models") as reply:
+            return await unchanged(reply)
+
+    def chat(
+        self, request: Request, body: bytes, sent: Callable[[], None]
+    ) -> AbstractAsyncContextManager[httpx2.Response]:
+        """Gives the reply with its body unread. `sent` is called once the request has left."""
+
+        async def content() -> AsyncIterator[bytes]:
+            yield body
+            sent()
+
+        length = {"content-length": str(len(body))}
+        return self._open(request, "chat/completions", content(), length)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    @asynccontextmanager
+    async def _open(
+        self,
+        request: Request,
+        path: str,
+        content: AsyncIterator[bytes] | None = None,
+        more_headers: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[httpx2.Response]:
+        headers = {**self._headers(request), **(more_headers or {})}
+        outgoing = self._request(path, self._query(request), headers, content)
+        try:
+            async with aclosing(await self._client.send(outgoing, stream=True)) as reply:
+                yield reply
+        except httpx2.RequestError as error:
+            raise failure(error) from None
+
+    def _request(
+        self,
+        path: str,
+        query: Mapping[str, str],
+        headers: Mapping[str, str],
+        content: bytes | AsyncIterator[bytes] | None,
+    ) -> httpx2.Request:
+        """Built apart from the client, whose jar would hand one caller's cookies to the next."""
+        return httpx2.Request(
+            "GET" if content is None else "POST",
+            f"{self._base}/{path}",
+            params=query or None,
+            headers=headers,
+            content=content,
+            extensions={"timeout": _TIMEOUT},
+        )
 
     def _headers(self, request: Request) -> dict[str, str]:
         """The caller's headers, with the operator's key in place of theirs if there is one."""
@@ -82,34 +143,7 @@ class Upstream:
     def _query(self, request: Request) -> dict[str, str]:
         """The caller's parameters, such as Azure's api-version, under the operator's own."""
         given = {name: value for name, value in request.query_params.items() if name != "explain"}
-        return {**given, **self._url.params}
-
-    @asynccontextmanager
-    async def open(
-        self, request: Request, path: str, body: bytes = b"", sent: Callable[[], None] | None = None
-    ) -> AsyncIterator[httpx2.Response]:
-        """Give the reply with its body unread. `sent` is called once the request has left."""
-
-        async def content() -> AsyncIterator[bytes]:
-            yield body
-            if sent:
-                sent()
-
-        try:
-            async with self._client.stream(
-                request.method,
-                self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}"),
-                params=self._query(request) or None,
-                headers={**self._headers(request), "content-length": str(len(body))},
-                content=content(),
-            ) as reply:
-                yield reply
-        except httpx2.RequestError as error:
-            raise failure(error) from None
-
-    async def aclose(self) -> None:
-        await self._endpoint.aclose()
-        await self._client.aclose()
+        return {**given, **self._own_query}
 
 
 def failure(error: httpx2.RequestError) -> Refusal:
