@@ -36,6 +36,11 @@ class Row:
     vectors: NDArray[np.float64] | None = None
     sampling: Mapping[str, Any] | None = None
 
+    @property
+    def sampling_flags(self) -> list[str]:
+        flags = self.sampling.get("flags") if self.sampling else None
+        return [flag for flag in flags if isinstance(flag, str)] if isinstance(flags, list) else []
+
     def first(self, count: int) -> Self:
         """The row as it stood when `count` usable samples had been drawn."""
         if count >= len(self.samples):

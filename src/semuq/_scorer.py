@@ -122,9 +122,6 @@ class Scorer:
             results += [next(scored) if isinstance(row, Row) else row for row in chunk]
         return results
 
-    def score_rows(self, rows: Sequence[Row], explain: bool) -> list[Result]:  # INTERIM
-        return score_rows(self, rows, explain)
-
     def _admit(self, fields: Mapping[str, Any]) -> Row:
         row = parse_row(fields)
         if self._calibration:
@@ -183,7 +180,6 @@ def shared_scorer(
 
 
 _remembered = lru_cache(maxsize=8)(Scorer)
-default_scorer = shared_scorer  # INTERIM
 
 
 def _loaded(calibration: Calibration | str | os.PathLike[str] | None) -> Calibration | None:
@@ -230,6 +226,9 @@ def _obstacle(method: Method, row: Row) -> Measure | None:
             f"and {method.name} needs at least {method.min_samples}"
         )
         return Measure(None, reason="too_few_samples", message=message)
+    if method.min_samples and "unfinished" in row.sampling_flags:
+        message = "every sample reached the token limit, perhaps while still thinking; raise it"
+        return Measure(None, reason="unfinished", message=message)
     if method.min_samples and not row.samples[0] and not method.takes_vectors:
         message = f"{method.name} needs the samples' text; score vectors with the method seu"
         return Measure(None, reason="no_text", message=message)
@@ -244,8 +243,7 @@ def _result(method: Method, row: Row, measure: Measure) -> Result:
         flags += ("missing_samples",)
     if row.answer == "":
         flags += ("empty_answer",)
-    if row.sampling and isinstance(drawn := row.sampling.get("flags"), list):
-        flags += tuple(flag for flag in drawn if isinstance(flag, str) and flag not in flags)
+    flags += tuple(flag for flag in row.sampling_flags if flag not in flags)
     return Result(
         uncertainty=measure.value,
         reason=measure.reason,

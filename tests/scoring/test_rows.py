@@ -46,6 +46,13 @@ def test_missing_samples_are_left_out_and_flagged(scorer):
     assert (result.n_samples, result.flags) == (3, ("missing_samples",))
 
 
+def test_stored_samples_keep_what_sampling_noticed(scorer):
+    rows = [{"samples": SAMPLES, "sampling": {"flags": [f]}} for f in ("cut_off", "unfinished")]
+    cut, unfinished = scorer.score_many(rows)
+    assert (cut.uncertainty, cut.flags) == (scorer.score(SAMPLES).uncertainty, ("cut_off",))
+    assert (unfinished.uncertainty, unfinished.reason) == (None, "unfinished")
+
+
 def test_numbers_are_read_as_their_text(scorer):
     assert scorer.score([1912, np.int64(1912), 0.5]) == scorer.score(["1912", "1912", "0.5"])
 
