@@ -5,6 +5,8 @@ python benchmarks/baselines.py DATA --speed
 """
 
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 import numpy as np
 from common import arguments
@@ -16,7 +18,7 @@ from semuq._models.nli import Nli, open_nli
 # 110M parameters, beside the default NLI model's 142M.
 LIKE_SIZE = "sentence-transformers/all-mpnet-base-v2"
 # KLE takes seconds on a row of short answers, and several times that on sentences.
-TIMED_ROWS = dict(zip(NLI_SETS, (18, 12, 3, 3), strict=True))
+TIMED_ROWS = dict(zip(NLI_SETS, (18, 12, 4, 4), strict=True))
 
 
 def detection(data: Path) -> None:
@@ -44,6 +46,11 @@ class CheckedNli:
         return found
 
 
+def milliseconds(rows: list[Any], methods: list[Any], nli: Any = None) -> list[float]:
+    found = semuq.evaluate(rows, methods, nli=nli)["methods"]
+    return [each["seconds_per_question"] * 1000 for each in found.values()]
+
+
 def speed(data: Path) -> None:
     model = open_nli(None)
     model.classifier.get()
@@ -54,8 +61,9 @@ def speed(data: Path) -> None:
         rows, stored = with_stored_nli(data, name)
         nli = CheckedNli(model, stored)
         chosen = rows[:: len(rows) // count][:count]
-        found = semuq.evaluate(chosen, [*embedders, "dse", "kle"], nli=nli)["methods"]
-        times = [each["seconds_per_question"] * 1000 for each in found.values()]
+        # SEU is over so soon that one pass would be mostly noise.
+        times = [median(milliseconds(chosen, [seu])[0] for _ in range(3)) for seu in embedders]
+        times += milliseconds(chosen, ["dse", "kle"], nli)
         cells = [f"{time:,.1f} ms" for time in times] + [f"{times[-1] / t:.0f}" for t in times[:2]]
         print(f"| {name} | {count} | {' | '.join(cells)} |", flush=True)
         errors += nli.errors

@@ -12,12 +12,22 @@ import numpy as np
 
 from semuq._evaluation import style
 from semuq._evaluation.comparison import Trial
-from semuq._evaluation.report.summary import Estimate, estimate, grouped, headline, is_defined, printed_name
+from semuq._evaluation.report.summary import (
+    Estimate,
+    estimate,
+    grouped,
+    headline,
+    is_defined,
+    printed_name,
+)
 from semuq._methods import METHODS, find_method
 
 _PANELS_ACROSS = 4
 _LETTERS_AN_INCH = 11
-_MEAN = "the mean over LLMs and seeds, for the methods that could score every LLM"
+_MEAN = (
+    "the mean over LLMs and seeds, for the methods that could score every LLM. "
+    "A method that needs no samples is a dashed line"
+)
 _BARS = "Bars are one standard error"
 
 Draw = Callable[[Any, Sequence[Trial]], None]
@@ -52,8 +62,8 @@ def _figure(panels: dict[str, list[Trial]], draw: Draw, stem: Path) -> bytes:
     with style.figure(max(4.8, 2.7 * across), 2.6 * down + 0.6) as figure:
         legend: dict[str, Any] = {}
         for place, (dataset, trials) in enumerate(panels.items()):
-            axes = figure.add_subplot(down, across, place + 1, title=textwrap.fill(dataset, 30))
-            axes.set_ylabel("" if place % across else "AUROC")
+            axes = figure.add_subplot(down, across, place + 1, sharey=next(iter(figure.axes), None))
+            axes.set(title=textwrap.fill(dataset, 30), ylabel="" if place % across else "AUROC")
             if defined := list(filter(is_defined, trials)):
                 draw(axes, defined)
             handles, labels = axes.get_legend_handles_labels()
@@ -140,9 +150,11 @@ def _dots(axes: Any, names: list[str], series: dict[str, list[Estimate | None]])
         points = [(x + offset, e.auroc, e.error) for x, e in enumerate(estimates) if e]
         if points:
             axes.errorbar(*zip(*points, strict=True), linestyle="", elinewidth=1, **_look(method))
+    for x in range(1, len(names), 2):
+        axes.axvspan(x - 0.5, x + 0.5, color="#F4F4F4", linewidth=0, zorder=0)
     inches = axes.figure.get_figwidth() / axes.get_gridspec().ncols
     crowded = len(names) * max(map(len, names), default=0) > _LETTERS_AN_INCH * inches
     slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axes.set_xticks(range(len(names)), names, **slant)
-    axes.set_xlim(-0.55, len(names) - 0.45)
+    axes.set_xlim(-0.5, max(len(names), 1) - 0.5)
     axes.grid(axis="x", visible=False)
