@@ -50,6 +50,10 @@ def report(runs: dict[str, list[tuple[semuq.Answer, float]]]) -> None:
         "calls": lambda answer, _: answer.usage.requests,
         "prompt tokens": lambda answer, _: answer.usage.prompt_tokens,
         "completion tokens": lambda answer, _: answer.usage.completion_tokens,
+        # llama-server reports the completion tokens of only one choice of a call.
+        "characters": lambda answer, _: len(
+            "".join(filter(None, (answer.answer, *answer.samples)))
+        ),
         "seconds": lambda _, seconds: seconds,
         "accepted": lambda answer, _: answer.accept,
     }

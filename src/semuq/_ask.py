@@ -29,7 +29,6 @@ from semuq._scorer import Scorer, shared_scorer, unscored
 
 DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 _NEED_LOGPROBS = ("se", "gnll")
-_UNFINISHED = "every sample reached the token limit, perhaps while still thinking; raise the limit"
 _CALIBRATED = ("temperature", "top_p", "max_tokens")
 
 
@@ -241,8 +240,5 @@ def _score(scorer: Scorer, row: dict[str, Any], explain: bool) -> Result:
     # The few samples that an outage leaves can easily agree, which must not read as confidence.
     if error and (undecided or 2 * result.n_samples < len(row["samples"])):
         failed = unscored(scorer, "sampling_failed", error)
-    elif "unfinished" in flags:
-        failed = unscored(scorer, "unfinished", _UNFINISHED)
-    else:
-        return result
-    return replace(failed, flags=flags, n_samples=result.n_samples)
+        return replace(failed, flags=flags, n_samples=result.n_samples)
+    return result
