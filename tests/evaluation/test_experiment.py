@@ -9,6 +9,7 @@ import pytest
 
 import semuq
 from semuq import InputError
+from semuq._evaluation import metrics
 from semuq._evaluation.experiment import run as running
 from semuq._evaluation.experiment.config import read_config
 from semuq._evaluation.report.table import Table
@@ -69,8 +70,9 @@ def nli(monkeypatch):
 
 @pytest.fixture
 def study(tmp_path, monkeypatch, nli):
-    """Run an experiment in this process, without the seconds that drawing figures takes."""
+    """Run an experiment in this process, without the seconds that figures and intervals take."""
     monkeypatch.setattr(running, "write_report", lambda trials, _: Table(trials))
+    monkeypatch.setattr(metrics, "RESAMPLES", 10)
 
     def go(server, **settings):
         config = configure(tmp_path, server.url, **settings)

@@ -42,7 +42,8 @@ def test_one_class_is_explained():
     assert "no row" in why_undefined([])
 
 
-def test_the_interval_covers_the_true_auroc_about_as_often_as_it_says():
+def test_the_interval_covers_the_true_auroc_about_as_often_as_it_says(monkeypatch):
+    monkeypatch.setattr("semuq._evaluation.metrics.RESAMPLES", 300)
     random = np.random.default_rng(1)
     correct = np.arange(120) < 80
     truth = 0.7602  # two unit normals one apart

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from semuq._errors import InputError
-from semuq._sampling.base import DEFAULT_CONCURRENCY, Sampler
+from semuq._sampling.base import DEFAULT_CONCURRENCY, LOCAL, Sampler
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Llm:
 
     def for_each(self, items: Iterable[T], work: Callable[[Sampler, T], Awaitable[None]]) -> None:
         """Connect, and work through `items` with at most `concurrency` of them under way."""
-        from semuq._sampling.connect import LOCAL, connect
+        from semuq._sampling.connect import connect
         from semuq._sampling.tasks import run, together
 
         waiting = iter(items)
