@@ -28,4 +28,5 @@ def test_batches_with_and_without_scores_have_one_schema():
     scorer = semuq.BatchScorer(columns={"samples": "runs"}, explain=True)
     scored, unscored = (scorer({"runs": [texts]}) for texts in (["a", "b"], ["a"]))
     assert unscored["reason"].to_pylist() == ["too_few_samples"]
+    assert unscored["message"].to_pylist() == [semuq.score(["a"]).message]
     assert scored.schema == unscored.schema
