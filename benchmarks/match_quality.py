@@ -40,7 +40,7 @@ def cosines(rows, file):
 
 
 def report(label, sets, base):
-    """A table row of mean AUROCs over (correct, {method: scores}), with paired gains over `base`."""
+    """Print the mean AUROCs of (correct, {method: scores}) sets, and paired gains over `base`."""
     draws = {
         name: np.mean([resampled_aurocs(by[name], correct) for correct, by in sets], axis=0)
         for name in ("match", *base)

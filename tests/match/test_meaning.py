@@ -27,6 +27,7 @@ def split(one, other, question=None):
         ("Spain beat Italy.", "Spain was beaten by Italy."),
         ("Tom is Ann's teacher.", "Ann is Tom's teacher."),
         ("2 cats and 3 dogs", "3 cats and 2 dogs"),
+        ("It is Canberra. Many think it's Sydney.", "It is Sydney. Many think it's Canberra."),
         ("Prices rose.", "Prices fell."),
         ("The system is stable.", "The system is unstable."),
         ("She voted for the bill.", "She voted against the bill."),
@@ -73,6 +74,8 @@ def test_different_meanings_score_high(one, other):
         ("Spain beat Italy.", "Italy lost to Spain."),
         ("Anna is taller than Ben.", "Ben is shorter than Anna."),
         ("It has salt, sugar and flour.", "It has flour, salt, and sugar."),
+        ("True", "That is correct."),
+        ("- Paris\n- Rome", "1. Rome\n2. Paris"),
         ("It is not safe.", "It is dangerous."),
         ("It is Lima, not Cusco.", "Lima"),
         (r"So we get $\boxed{\frac{1}{2}}$.", "The answer is 0.5."),
@@ -134,3 +137,10 @@ def test_a_difference_after_a_long_shared_opening_counts(endings):
 )
 def test_a_shared_last_number_does_not_hide_a_different_conclusion(one, other):
     assert split(one, other) > 0.35
+
+
+def test_numbered_steps_are_judged_by_their_result():
+    one = "Step 1: Count the 3 red crates.\nStep 2: Calculate the sum with 4 blue.\nThere are 7."
+    other = "Step 1: Take 4 from the van.\nStep 2: Compute the total, adding 3 more.\nWe have 7."
+    assert split(one, other) < 0.1
+    assert split(one, one.replace("7", "8")) > 0.5

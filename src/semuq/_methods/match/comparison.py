@@ -23,7 +23,7 @@ class Differences(NamedTuple):
 
 
 # Fitted by benchmarks/match_fit.py.
-COSTS = Differences(2.09, 0.15, 2.21, 1.21, 1.15, 2.24, 3.27, 0.65)
+COSTS = Differences(2.06, 0.15, 2.23, 1.2, 1.16, 2.3, 3.27, 0.65)
 
 
 def agreement(a: Reading, b: Reading) -> float:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from semuq._methods.match.lexicon import VERDICTS
+from semuq._methods.match.lexicon import VERDICTS, stem
 from semuq._methods.match.tokens import (
     CLAUSE_END,
     CONJUNCTION,
@@ -19,8 +19,8 @@ from semuq._methods.match.tokens import (
     Token,
 )
 
-YES = Token("#yes", kind=VERDICT, opposite="#no")
-NO = Token("#no", kind=VERDICT, opposite="#yes")
+YES = Token("#yes", kind=VERDICT, opposite="#no", implies=(stem("true"),))
+NO = Token("#no", kind=VERDICT, opposite="#yes", implies=(stem("false"),))
 
 _CLAUSE = re.compile(f"[^{CLAUSE_END}{SENTENCE_END}]+")
 _PASSIVE = re.compile(f"{COPULA}[{FILLER}{NEGATOR}]*({CONTENT}+?){PREPOSITION}")

@@ -1,12 +1,14 @@
 """What a text asserts: its terms, the role of each, and what it denies."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from semuq._methods.match.grammar import NO, YES, clauses
 from semuq._methods.match.lexicon import LISTED, SUBJECT
 from semuq._methods.match.tokens import (
     CONJUNCTION,
     CONTENT,
+    COPULA,
     FILLER,
     NAME,
     NEGATOR,
@@ -15,6 +17,8 @@ from semuq._methods.match.tokens import (
     VERDICT,
     Token,
 )
+
+_ASIDE = "^later"
 
 _BASE_WEIGHT = 0.15  # of a word with no salience
 _ECHO_WEIGHT = 0.05  # in place of prominence, for a word that the question has too
@@ -50,8 +54,13 @@ def read(tokens: list[Token], asked: frozenset[str] = frozenset()) -> Reading:
     """Read a text's tokens. `asked` holds the keys of the question."""
     reading = Reading()
     prominence = 1.0
+    sentences = 0
     for clause, shape, opener in clauses(tokens):
+        known = len(reading.terms)
         prominence = _add_terms(reading, clause, opener, asked, prominence)
+        sentences += opener is not None
+        if sentences > 1 and COPULA in shape:
+            _mark_asides(reading, known)
         keys = {t.opposite if t.reversed else t.key for t in clause if t.part == CONTENT}
         if NEGATOR in shape:
             reading.denied.append(keys)
@@ -95,6 +104,13 @@ def _add_terms(
             # Antonyms give the same role, so that a swap around them is seen.
             role = kind[1:] if kind and token.opposite else key
     return prominence
+
+
+def _mark_asides(reading: Reading, known: int) -> None:
+    """In "It is Canberra. Many think it is Sydney.", the names cannot trade places."""
+    for term in islice(reversed(reading.terms.values()), len(reading.terms) - known):
+        if term.kind == NAME and term.role == SUBJECT:
+            term.role = _ASIDE
 
 
 def _role_after(token: Token, role: str) -> str:

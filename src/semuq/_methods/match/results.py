@@ -18,6 +18,7 @@ _MARKED = re.compile(
 _CONCLUDING = ("so", "therefore", "thus", "hence")
 _CONCLUSION = re.compile(rf"[.,:\n]\W{{0,4}}(?:{'|'.join(_CONCLUDING)})\b[^\n]*\d", re.IGNORECASE)
 _CALCULATION = re.compile(r"[-+*/x×÷\\][^=\n]{1,40}= ?\W{0,2}\d")
+_SOLVING = re.compile(r"\b(?:calculate|compute|solve|answer)\b", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
 _ENDING = 300  # characters in which a conclusion is looked for
 
@@ -41,16 +42,19 @@ def without_latex(text: str) -> str:
 
 
 def is_worked(text: str) -> bool:
-    """Whether the text calculates, or goes through several numbers to conclude with one."""
+    """Whether the text calculates, or goes through several numbers to reach one."""
     if "```" in text:
         return False
     if "=" in text and _CALCULATION.search(text):
         return True
-    return (
-        len(text) > 80
-        and bool(_CONCLUSION.search(text[-_ENDING:]))
-        and len(_DIGITS.findall(text)) > 3
-    )
+    if len(text) < 80 or not (_CONCLUSION.search(text[-_ENDING:]) or _is_stepwise(text)):
+        return False
+    return len(_DIGITS.findall(text)) > 3
+
+
+def _is_stepwise(text: str) -> bool:
+    """Numbered steps towards an answer, unlike those of a recipe."""
+    return "Step 2" in text and bool(_SOLVING.search(text))
 
 
 def stated_result(text: str, vocabulary: Vocabulary) -> list[Token]:

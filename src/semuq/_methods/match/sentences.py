@@ -15,7 +15,7 @@ _MOST_MENTIONS = 8  # sentences of a sample kept for each key, so that the searc
 
 def split(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence, without the space around it."""
-    from sentencex import get_sentence_boundaries
+    from sentencex import get_sentence_boundaries  # type: ignore[import-untyped]
 
     for found in get_sentence_boundaries("en", text):
         start, sentence = found["start_index"], found["text"]

@@ -109,10 +109,8 @@ class Words:
 
     def _vector(self, word: str, pieces: list[int]) -> NDArray[np.float32]:
         rows = self._table.rows
-        vector: NDArray[np.float32]
         if len(pieces) == 1:
-            vector = rows[pieces[0]]
-            return vector
+            return np.asarray(rows[pieces[0]])
         if _is_known(word, pieces):
             vector = rows[pieces[0]] + rows[pieces[1]]
         else:
@@ -121,8 +119,7 @@ class Words:
             vector = np.zeros(rows.shape[1], np.float32)
             for i in range(len(word)):
                 vector[crc32(marked[i : i + 3].encode()) % len(vector)] = 1
-        vector /= sqrt(vector.dot(vector))
-        return vector
+        return np.asarray(vector / sqrt(vector.dot(vector)))
 
 
 def _is_known(word: str, pieces: list[int]) -> bool:
