@@ -31,10 +31,10 @@ class _Section(BaseModel):
 
 
 class SamplingSection(_Section):
-    samples: int = Field(DEFAULT_SAMPLES, ge=2, le=MAX_SAMPLES)
-    temperature: float = Field(Sampling().temperature, gt=0, allow_inf_nan=False)
-    top_p: float = Field(Sampling().top_p, gt=0, le=1)
-    max_tokens: int = Field(Sampling().max_tokens, ge=1)
+    samples: int = Field(default=DEFAULT_SAMPLES, ge=2, le=MAX_SAMPLES)
+    temperature: float = Field(default=Sampling().temperature, gt=0, allow_inf_nan=False)
+    top_p: float = Field(default=Sampling().top_p, gt=0, le=1)
+    max_tokens: int = Field(default=Sampling().max_tokens, ge=1)
     logprobs: bool = True
 
 

@@ -167,7 +167,7 @@ def _sizes(line: Sequence[Trial]) -> list[Cell]:
 
 def _aurocs(estimates: Sequence[Estimate | None]) -> list[Cell]:
     errors = [f" ± {e.error:.3f}{'†' * (e.seeds == 1)}" if e else "" for e in estimates]
-    cells = _ranked([found and found.auroc for found in estimates])
+    cells = _ranked([found.auroc if found else None for found in estimates])
     return [
         cell._replace(text=cell.text + error) for cell, error in zip(cells, errors, strict=True)
     ]
