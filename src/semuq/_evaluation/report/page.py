@@ -23,9 +23,9 @@ h2 { font-size: 1.1rem; margin: 2.2rem 0 .2rem; }
 p, li { color: #4a4a4a; margin: .2rem 0; }
 section { overflow-x: auto; }
 table { border-collapse: collapse; margin-top: .6rem; font-variant-numeric: tabular-nums;
-        border-top: 2px solid; border-bottom: 2px solid; }
+        font-size: 12px; border-top: 2px solid; border-bottom: 2px solid; }
 th { border-bottom: 1px solid; }
-th, td { padding: .3rem .6rem; text-align: right; white-space: nowrap; }
+th, td { padding: .3rem .45rem; text-align: right; white-space: nowrap; }
 tr > :nth-child(-n+$names) { text-align: left; }
 tbody tr:nth-child(even) { background: #f5f5f5; }
 img { max-width: 100%; }
