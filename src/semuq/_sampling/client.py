@@ -57,7 +57,7 @@ class ClientLine:
             response = error.response
         except openai.APIConnectionError as error:
             raise self._no_reply(error.__cause__ or error) from None
-        return _read(response, "data" if request is None else "choices")
+        return read_response(response, "data" if request is None else "choices")
 
     async def aclose(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -109,7 +109,7 @@ def _dump(value: Any) -> Any:
     return value.to_dict()
 
 
-def _read(response: httpx2.Response, expected: str) -> Response:
+def read_response(response: httpx2.Response, expected: str) -> Response:
     kind = response.headers.get("content-type", "")
     try:
         body = (gather_events if "event-stream" in kind else json.loads)(response.content)

@@ -16,7 +16,7 @@ _NO_CREDIT = re.compile(
 )
 _FILTERED = re.compile(r"content.?(filter|policy)|moderation|flagged", re.IGNORECASE)
 _ADVICE = {
-    401: "set OPENAI_API_KEY to a key for this endpoint",
+    401: "check the key: OPENAI_API_KEY, or for `semuq serve` the upstream's",
     403: "check that the key may use this model",
     404: "check the model's name, and the base URL, which usually ends in /v1",
 }

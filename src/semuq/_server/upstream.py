@@ -12,7 +12,7 @@ from starlette.responses import Response
 from semuq._errors import InputError
 from semuq._sampling import transport
 from semuq._sampling.base import Sampler
-from semuq._sampling.client import _read
+from semuq._sampling.client import read_response
 from semuq._sampling.endpoint import Endpoint
 from semuq._sampling.failures import CallError
 from semuq._sampling.secrets import find_secrets
@@ -75,7 +75,7 @@ class Upstream:
             )
         except httpx2.RequestError as error:
             raise CallError(failure(error).detail) from None
-        return _read(reply, "data" if request is None else "choices")
+        return read_response(reply, "data" if request is None else "choices")
 
     async def models(self, request: Request) -> Response:
         async with self._open(request, "models") as reply:
