@@ -18,8 +18,6 @@ from semuq._sampling.endpoint import Endpoint
 from semuq._sampling.function import Function
 from semuq._sampling.transport import Transport
 
-__all__ = ["LOCAL", "connect", "connect_endpoint", "has_endpoint", "is_client"]
-
 
 def has_endpoint(base_url: str | None = None, api_key: str | None = None) -> bool:
     variables = (os.environ.get(name) for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"))
