@@ -42,7 +42,7 @@ def test_refused_settings_logprobs_and_cut_replies():
         return completion([choice("Lima", "length", tokens=[("Lima", -0.5)])])
 
     with Endpoint(script) as server:
-        answer = semuq.ask("Q", chat_model(server), n=2, logprobs=True)
+        answer = semuq.ask("Q", chat_model(server), n=2, logprobs=True, max_tokens=5)
     assert set(answer.flags) == {"settings_refused", "cut_off"}
     assert answer.sample_logprobs == [[-0.5], [-0.5]]
 
