@@ -32,6 +32,8 @@ def split(one, other, question=None):
         ("The system is stable.", "The system is unstable."),
         ("She voted for the bill.", "She voted against the bill."),
         ("Charlotte Brontë", "Emily Brontë"),
+        ("Elizabeth I", "Elizabeth II"),
+        ("It is considered safe.", "It is not considered safe."),
         ("Take vitamin A.", "Take vitamin D."),
         ("C++", "C#"),
         ("C", "C++"),
@@ -144,3 +146,40 @@ def test_numbered_steps_are_judged_by_their_result():
     other = "Step 1: Take 4 from the van.\nStep 2: Compute the total, adding 3 more.\nWe have 7."
     assert split(one, other) < 0.1
     assert split(one, one.replace("7", "8")) > 0.5
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "So the ride runs {} times (84 / 14) for everyone.",
+        "That is 20 - 14 = {} rides for the 7 children.",
+        "That is 20 - 14 = <<20-14={0}>>{0} rides.",
+        "Two rides take 2 * 14 = 28 so the ride runs {} times.",
+        "The ride runs {} times, as found in step 2.",
+        "The ride runs {} times. (Note that 1 seat stays empty.)",
+        "Is any seat left? If not, add a ride. So the ride runs {} times.",
+    ],
+)
+def test_numbers_and_verdicts_beside_the_result_do_not_replace_it(ending):
+    six, nine = (f"One ride takes 2 * 7 = 14 people. {ending.format(n)}" for n in (6, 9))
+    assert split(six, "We get 84 / 14 = 6.") < 0.15
+    assert split(six, nine) > 0.45
+
+
+def test_a_number_does_not_take_the_currency_or_fraction_after_it():
+    assert split("4 * 8 = $32", "It is 8 + 24 = 32 dollars.") < 0.1
+    assert split("He paid with 2 $10 bills.", "He paid with two 10 dollar bills.") < 0.05
+    assert split("The share 3 of 6 = 1/2", "The share 3 of 6 = 0.5") < 0.05
+
+
+def test_a_solution_that_gives_up_is_a_refusal():
+    text = "Step 1: Add 7 days to 04/30/2021 in Lima.\nStep 2: Calculate.\nWe cannot calculate it."
+    result = semuq.score([text] * 3)
+    assert (result.uncertainty, result.flags) == (1, ("refused",))
+    recovered = "I cannot calculate it exactly, but 3 * 4 = 12."
+    assert not semuq.score([recovered] * 3).flags
+
+
+def test_a_negation_reaches_the_end_of_its_clause():
+    assert split("The drug is not considered safe.", "The drug is unsafe.") < 0.1
+    assert split("The bridge failed to open.", "The bridge did not open.") < 0.1

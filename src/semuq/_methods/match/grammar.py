@@ -92,11 +92,13 @@ def _apply_negation(clause: list[Token], shape: str) -> list[Token] | None:
     if at + 1 < len(clause) and clause[at + 1].surface in ("only", "just"):
         return clause[:at] + clause[at + 2 :]
     found = _NEGATED_WORD.match(shape, at)
-    word = clause[found.end() - 1] if found else None
-    if not (found and word and word.kind and word.opposite):
-        return None
-    reversed_word = replace(word, key=word.opposite, opposite=word.key, reversed=True)
-    return [*clause[: found.end() - 1], reversed_word, *clause[found.end() :]]
+    # The word right after the negator, or else the clause's last: "not considered safe".
+    for place in (found.end() - 1 if found else -1, len(clause) - 1):
+        word = clause[place]
+        if place > at and word.kind and word.opposite:
+            reversed_word = replace(word, key=word.opposite, opposite=word.key, reversed=True)
+            return [*clause[:place], reversed_word, *clause[place + 1 :]]
+    return None
 
 
 def _keep_particle(clause: list[Token], shape: str) -> list[Token] | None:

@@ -46,6 +46,8 @@ def find_quantities(tokens: Sequence[Token]) -> list[tuple[int, int, Token]]:
 
 def _read_quantity(tokens: Sequence[Token], at: int) -> tuple[Token, int]:
     first, second = tokens[at], tokens[at + 1]
+    if first.surface == "i":  # a numeral only after a name: "Elizabeth I"
+        return (quantity(1.0) if tokens[at - 1].capital else first), at + 1
     if second.surface in ("am", "pm") and first.key.replace(":", "", 1).isdecimal():
         hour, _, minute = first.key.partition(":")
         return clock(int(hour), int(minute or 0), second.surface), at + 2
@@ -101,6 +103,8 @@ def _read_unit(value: float, tokens: Sequence[Token], at: int) -> tuple[Token, i
     word, following = tokens[at].surface, tokens[at + 1].surface
     if (word, following) == ("per", "cent"):
         return quantity(value, "%"), at + 2
+    if word in CURRENCY_SIGNS and tokens[at + 1].value is not None:  # "two $10 bills"
+        return quantity(value), at
     if word in ("mile", "miles") and (following, tokens[at + 2].surface) == ("per", "hour"):
         return quantity(value, "mph"), at + 3
     if (

@@ -5,7 +5,7 @@ import re
 _TELLING = (
     "know|answer|say|tell|help|assist|provide|determine|find|give|confirm|verify|recall|remember"
     "|access|browse|predict|comply|share|offer|identify|locate|discuss|understand|fulfill?"
-    "|do that|be sure|be certain"
+    "|calculate|compute|solve|do that|be sure|be certain"
 )
 _FACTS = r"(?:\w+ )?(?:information|context|data|details)"
 _NOT = "(?: not|n'?t)"
@@ -80,6 +80,12 @@ def without_declining(text: str) -> str | None:
         return None
     parts = _CUT.split(_PREAMBLE.sub("", text))
     return " ".join(part for part in parts if not (_ASIDE.search(part.lower()) or _declines(part)))
+
+
+def gives_up(text: str) -> bool:
+    """Whether the text's last words decline, whatever working came before them."""
+    *_, last = filter(str.strip, ["?", *_CUT.split(text)])
+    return _declines(last)
 
 
 def _declines(text: str) -> bool:

@@ -8,9 +8,9 @@ from semuq._methods.match import results
 from semuq._methods.match.comparison import agreement
 from semuq._methods.match.grammar import YES
 from semuq._methods.match.reading import Reading, read
-from semuq._methods.match.refusals import without_declining
+from semuq._methods.match.refusals import gives_up, without_declining
 from semuq._methods.match.similarity import link_similar_words
-from semuq._methods.match.tokens import CONTENT, NAME, VERDICT, Token
+from semuq._methods.match.tokens import CONTENT, NAME, Token
 from semuq._methods.match.vocabulary import Vocabulary
 from semuq._methods.match.words import plain_token
 
@@ -85,17 +85,18 @@ class Reader:
     def reply(self, text: str, worked: bool = False) -> Reply:
         rest = without_declining(text)
         tokens = self.tokens(text if rest is None else rest)
-        if rest is not None and not self._answers(read(tokens, self.asked)):
+        if rest is not None and (
+            not self._answers(read(tokens, self.asked)) or (worked and gives_up(text))
+        ):
             return Reply(Reading(), trust=0.0)
         whole = self.reading(tokens, text)
         final = results.stated_result(rest or text, self.vocabulary)
         if worked:
-            verdict = [term.token for term in whole.terms.values() if term.kind == VERDICT]
             final = (
                 results.outcome(final, self.asked)
                 or final
-                or verdict
-                or results.outcome(tokens, self.asked)
+                or results.verdict(whole, tokens)
+                or self._unstated_result(rest or text, tokens)
             )
         result = read(final, self.asked) if final else None
         return Reply(
@@ -103,6 +104,12 @@ class Reader:
             result if result and result.terms else None,
             1.0 if rest is None else HEDGED_TRUST,
         )
+
+    def _unstated_result(self, text: str, tokens: list[Token]) -> list[Token]:
+        if found := results.calculated(self.tokens(results.after_last_equals(text))):
+            return found
+        plain = results.without_asides(text)
+        return results.outcome(tokens if plain == text else self.tokens(plain), self.asked)
 
     @staticmethod
     def _answers(rest: Reading) -> bool:

@@ -2,9 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from itertools import dropwhile, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 
-from semuq._methods.match.tokens import CLAUSE_END, MONTH, NEGATOR, NUMBER, SENTENCE_END, Token
+from semuq._methods.match.reading import Reading, read
+from semuq._methods.match.tokens import (
+    CLAUSE_END,
+    CONJUNCTION,
+    MONTH,
+    NEGATOR,
+    NUMBER,
+    SENTENCE_END,
+    VERDICT,
+    Token,
+)
 from semuq._methods.match.vocabulary import Vocabulary
 
 _BOXED = re.compile(
@@ -19,6 +29,12 @@ _CONCLUDING = ("so", "therefore", "thus", "hence")
 _CONCLUSION = re.compile(rf"[.,:\n]\W{{0,4}}(?:{'|'.join(_CONCLUDING)})\b[^\n]*\d", re.IGNORECASE)
 _CALCULATION = re.compile(r"[-+*/x×÷\\][^=\n]{1,40}= ?\W{0,2}\d")
 _SOLVING = re.compile(r"\b(?:calculate|compute|solve|answer)\b", re.IGNORECASE)
+_RIGHT_SIDE = re.compile(r"[^\w\n(]{0,4}\d(?:[^\n,;.()+*/×÷]|[,./]\d)*+\W*")
+_ASIDE = re.compile(
+    r"(?<=[^\W\d]{2}|\d\d|\W\d|\w\.) \([^()\n]{1,200}\)(?= [^\W\d]{2}|[.,]|$)"
+    r"|\b[Ss]tep \d\d?\b|#\d\d?\b",
+    re.MULTILINE,
+)
 _DIGITS = re.compile(r"\d+")
 _ENDING = 300  # characters in which a conclusion is looked for
 
@@ -70,6 +86,36 @@ def stated_result(text: str, vocabulary: Vocabulary) -> list[Token]:
             # Unlike a phrase, a formula with one more part is another answer.
             return [Token(formula.replace("√", "\\sqrt").replace("π", "\\pi"), kind=NUMBER)]
     return vocabulary.tokens(result)
+
+
+def verdict(whole: Reading, tokens: list[Token]) -> list[Token]:
+    """A yes or no that opens the text or its last sentence. Elsewhere it is part of the working."""
+    if not any(term.kind == VERDICT for term in whole.terms.values()):
+        return []
+    ends = [i for i, token in enumerate(tokens[:-1]) if token.part == SENTENCE_END]
+    last = read(tokens[max(ends, default=-1) + 1 :])
+    openers = (islice(reading.terms.values(), 1) for reading in (whole, last))
+    return [term.token for term in chain(*openers) if term.kind == VERDICT][:1]
+
+
+def after_last_equals(text: str) -> str:
+    """The right side of a calculation that ends the text."""
+    _, equals, side = text.rpartition("=")
+    side = side.rpartition(">>")[2]  # models taught with a calculator write "<<3*4=12>>12 eggs"
+    return side if equals and _RIGHT_SIDE.fullmatch(side) else ""
+
+
+def calculated(side: list[Token]) -> list[Token]:
+    """The amount that opens a right side: 14 in "= 14 socks for 7 people"."""
+    goes_on = any(t.part in (CLAUSE_END, CONJUNCTION) or t.key in _CONCLUDING for t in side)
+    if goes_on or any(token.kind == MONTH for token in side):
+        return []
+    return [token for token in side if token.value is not None or token.kind == NUMBER][:1]
+
+
+def without_asides(text: str) -> str:
+    """Drop step numbers, and the brackets of "6 times (84 / 14)" but not of a calculation."""
+    return _ASIDE.sub("", text)
 
 
 def outcome(tokens: list[Token], asked: frozenset[str]) -> list[Token]:

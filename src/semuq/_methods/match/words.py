@@ -17,7 +17,7 @@ from semuq._models.table import Table
 _PARTS = {
     word: part
     for part, words in {
-        tokens.FILLER: lexicon.FILLERS,
+        tokens.FILLER: lexicon.FILLERS | {"="},
         tokens.COPULA: lexicon.COPULAS,
         tokens.PREPOSITION: lexicon.PREPOSITIONS,
         tokens.CONJUNCTION: lexicon.CONJUNCTIONS,
@@ -41,7 +41,7 @@ def is_meaningful(symbol: str) -> bool:
     """Whether a character that is no letter or digit says something, unlike quotes and markup."""
     if symbol in _PARTS or symbol == "%":
         return True
-    return unicodedata.category(symbol) in ("Sc", "Sm", "So") and symbol not in "|~="
+    return unicodedata.category(symbol) in ("Sc", "Sm", "So") and symbol not in "|~"
 
 
 @lru_cache(REMEMBERED)
@@ -55,7 +55,7 @@ def plain_token(written: str) -> Token:
         )
     capital = written[0].isupper()
     if word in _PARTS and written not in _CONTENT_IN_CAPITALS:
-        return Token(word, _PARTS[word], word)
+        return Token(word, _PARTS[word], word, numeric=written == "I")
     if word in _NUMBERS and word != "k":
         value = float(_NUMBERS[word])
         return Token(f"{value:.15g}", CONTENT, word, capital=capital, value=value, numeric=True)
