@@ -2,7 +2,7 @@
 
 The fit maximises a smooth AUROC on the development sets, on pairs of judged answers (two right
 answers should agree, a right and a wrong one should not), and on the development meaning cases.
-The held-out sets and their questions are never used.
+The sets in NOT_FITTED and their questions are never used.
 """
 
 from collections import defaultdict
@@ -11,7 +11,7 @@ from itertools import combinations, product
 import numpy as np
 from common import arguments, read_set
 from match_cases import read_cases
-from match_sets import HELD_OUT, SETS, labelled_rows
+from match_sets import NOT_FITTED, SETS, labelled_rows
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -110,7 +110,7 @@ def fit(sets, judged, cases, left_out=()):
 def main():
     data = arguments(__doc__).parse_args().data
     vocabulary = Vocabulary(Words(Table(method.DEFAULT_TABLE)).token)
-    held_out = {question_of(row) for name in HELD_OUT for row in read_set(data, name)}
+    held_out = {question_of(row) for name in NOT_FITTED for row in read_set(data, name)}
 
     def usable(rows, most):
         return [row for row in rows if question_of(row) not in held_out][:most]
@@ -119,7 +119,7 @@ def main():
         name: Pairs(vocabulary, usable(labelled_rows(data, name), MOST_ROWS))
         for names in SETS.values()
         for name in names
-        if name not in HELD_OUT
+        if name not in NOT_FITTED
     }
     answers = [usable(judged_pairs(data, name), 3000) for name in ("evouna-nq", "evouna-tq")]
     judged = Pairs(vocabulary, [row for rows in answers for row in rows])

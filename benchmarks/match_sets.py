@@ -10,8 +10,8 @@ SETS = {
     "Steps": ("date-gpt35-longcot", "gsm8k-vicuna-33b", "gsm8k-vicuna-13b"),
     "Japanese": ("jaqket-ja-rinna-3.6b",),
 }
-# Set aside before the method was built, one of each kind.
-HELD_OUT = ("triviaqa-llama1-13b", "hotpotqa-gpt35", "date-gpt35-longcot")
+HELD_OUT = ("triviaqa-llama1-13b", "hotpotqa-gpt35")  # from the design and from the fitting
+NOT_FITTED = (*HELD_OUT, "date-gpt35-longcot")
 
 
 def labelled_rows(data, name):
