@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from common import arguments
 from stored_nli import NLI_SETS, StoredNli, with_stored_nli
+from transformers import AutoTokenizer
 
 import semuq
 from semuq._models.nli import Nli, open_nli
@@ -18,7 +19,8 @@ from semuq._models.nli import Nli, open_nli
 # 110M parameters, beside the default NLI model's 142M.
 LIKE_SIZE = "sentence-transformers/all-mpnet-base-v2"
 # KLE takes seconds on a row of short answers, and several times that on sentences.
-TIMED_ROWS = dict(zip(NLI_SETS, (18, 12, 4, 4), strict=True))
+TIMED_ROWS = dict(zip(NLI_SETS, (60, 60, 25, 25), strict=True))
+STORED_TOKENS = 256  # where pairs were cut for the stored probabilities
 
 
 def detection(data: Path) -> None:
@@ -38,11 +40,12 @@ class CheckedNli:
 
     def __init__(self, model: Nli, stored: StoredNli) -> None:
         self._model, self._stored = model, stored
-        self.errors: list[float] = []
+        self.errors: dict[tuple[str, str], float] = {}
 
     def classify(self, pairs: list[tuple[str, str]]) -> np.ndarray:
         found = np.array([inference[:3] for inference in self._model.infer(pairs).values()])
-        self.errors += np.abs(found - self._stored.classify(pairs)).max(axis=1).tolist()
+        errors = np.abs(found - self._stored.classify(pairs)).max(axis=1)
+        self.errors.update(zip(pairs, errors, strict=True))
         return found
 
 
@@ -56,7 +59,7 @@ def speed(data: Path) -> None:
     model.classifier.get()
     embedders = [semuq.Scorer("seu"), semuq.Scorer("seu", LIKE_SIZE, precision="float32")]
     print("| Set | Rows | SEU | SEU, like size | DSE | KLE | KLE / SEU | like size |")
-    errors = []
+    errors = {}
     for name, count in TIMED_ROWS.items():
         rows, stored = with_stored_nli(data, name)
         nli = CheckedNli(model, stored)
@@ -66,10 +69,11 @@ def speed(data: Path) -> None:
         times += milliseconds(chosen, ["dse", "kle"], nli)
         cells = [f"{time:,.1f} ms" for time in times] + [f"{times[-1] / t:.0f}" for t in times[:2]]
         print(f"| {name} | {count} | {' | '.join(cells)} |", flush=True)
-        errors += nli.errors
-    close = sum(error <= 1e-4 for error in errors)
-    print(f"{close} of {len(errors)} pairs are within 0.0001 of the stored probabilities")
-    print(f"The largest difference is {max(errors):.5f}")
+        errors |= nli.errors
+    tokenizer = AutoTokenizer.from_pretrained(model.name)
+    whole = [e for pair, e in errors.items() if len(tokenizer(*pair).input_ids) <= STORED_TOKENS]
+    print(f"{len(whole)} pairs are within {max(whole):.5f} of the stored probabilities")
+    print(f"{len(errors) - len(whole)} more were cut for the stored ones, and cannot be compared")
 
 
 if __name__ == "__main__":

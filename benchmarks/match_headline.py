@@ -1,6 +1,6 @@
 """Plot AUROC against time a question, on the rows that have stored NLI probabilities.
 
-Every method is timed on the same few rows of each set, one question at a time, since the NLI
+Every method is timed on the same first rows of each set, one question at a time, since the NLI
 methods take seconds each.
 """
 
@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from common import arguments
 from match_quality import nli_scores
+from match_sets import fresh_scorer
 from stored_nli import NLI_SETS, with_stored_nli
 
-import semuq
 from semuq._evaluation.metrics import auroc, interval, resampled_aurocs
 from semuq._evaluation.style import COLOURS, MARKERS, figure, save
 
@@ -26,8 +26,7 @@ LABELS = {
 
 
 def milliseconds(method, rows):
-    scorer = semuq.Scorer("match" if method == "alone" else method)
-    scorer.score(["Lima", "It is Cusco."], "Where?")
+    scorer = fresh_scorer("match" if method == "alone" else method)
     start = time.perf_counter()
     for row in rows:
         scorer.score(row["samples"], row["question"], None if method == "alone" else row["answer"])
@@ -51,7 +50,7 @@ def draw(points, target):
                 va="center",
                 color=COLOURS[i],
             )
-        axes.set(xscale="log", xlim=(0.5, 50_000))
+        axes.set(xscale="log", xlim=(0.2, 50_000))
         axes.set_xticks([1, 10, 100, 1000, 10_000], ["1 ms", "10 ms", "100 ms", "1 s", "10 s"])
         axes.set_xlabel("Time to score one question's ten samples, on two CPU cores")
         axes.set_ylabel("AUROC, with 95% interval")
@@ -62,7 +61,7 @@ def draw(points, target):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("-o", type=Path, default=Path("docs/img/headline.png"))
-    parser.add_argument("--rows", type=int, default=4, help="rows of each set to time")
+    parser.add_argument("--rows", type=int, default=25, help="rows of each set to time")
     options = parser.parse_args()
     sets = [nli_scores(options.data, name) for name in NLI_SETS]
     timed = [r for name in NLI_SETS for r in with_stored_nli(options.data, name)[0][: options.rows]]
@@ -70,7 +69,10 @@ def main():
     for method in LABELS:
         area = np.mean([auroc(by[method], correct) for correct, by in sets])
         draws = np.mean([resampled_aurocs(by[method], correct) for correct, by in sets], axis=0)
-        points[method] = (milliseconds(method, timed), area, *interval(draws))
+        # The fast methods are over so soon that one pass would be mostly noise.
+        passes = 1 if method in ("dse", "kle") else 7
+        took = np.median([milliseconds(method, timed) for _ in range(passes)])
+        points[method] = (took, area, *interval(draws))
         print(method, *(f"{value:.3f}" for value in points[method]), flush=True)
     draw(points, options.o)
 

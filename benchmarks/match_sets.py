@@ -1,7 +1,9 @@
-"""The labelled sets that `match` is measured on."""
+"""The labelled sets that `match` is measured on, and a scorer to time on them."""
 
 from common import read_set
 
+import semuq
+from semuq._methods.match import quantities, words
 from semuq._rows import parse_row
 
 SETS = {
@@ -12,6 +14,15 @@ SETS = {
 }
 HELD_OUT = ("triviaqa-llama1-13b", "hotpotqa-gpt35")  # from the design and from the fitting
 NOT_FITTED = (*HELD_OUT, "date-gpt35-longcot")
+
+
+def fresh_scorer(method):
+    """A loaded scorer with none of the words that other scorers in this process have met."""
+    words.plain_token.cache_clear()
+    quantities.quantity.cache_clear()
+    scorer = semuq.Scorer(method)
+    scorer.score(["Lima", "It is Cusco."], "Where?", "Lima")
+    return scorer
 
 
 def labelled_rows(data, name):

@@ -1,6 +1,6 @@
 """Time `match` beside SEU through sentence-transformers, one question at a time.
 
-Each row is scored once by a scorer that has seen no row of that set, so the cost of meeting new
+Each row is scored once by a scorer that has seen no other set, so the cost of meeting new
 words is included. The two take turns in blocks, so that both meet the same machine.
 """
 
@@ -9,9 +9,8 @@ from functools import partial
 
 import numpy as np
 from common import arguments, read_set
+from match_sets import fresh_scorer
 from sentence_transformers import SentenceTransformer
-
-import semuq
 
 SETS = ("triviaqa-llama2-7b-chat", "nq-llama2-7b-chat", "nq-gpt35", "hotpotqa-gpt35")
 BLOCK = 50
@@ -39,13 +38,12 @@ def main():
     parser.add_argument("--rows", type=int, default=250)
     options = parser.parse_args()
     peer = partial(peer_seu, SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2"))
-    warm_up = {"samples": ["Lima", "It is Cusco."], "question": "Where?", "answer": "Lima"}
+    peer({"samples": ["Lima", "It is Cusco."]})
     print("| Set | sentence-transformers, ms | `match`, ms | Ratio | Ratio, words seen before |")
     print("|---|---|---|---|---|")
     for name in SETS:
         rows = read_set(options.data, name)[: options.rows]
-        ours = partial(match, semuq.Scorer("match"))
-        peer(warm_up), ours(warm_up)
+        ours = partial(match, fresh_scorer("match"))
         blocks = [rows[i : i + BLOCK] for i in range(0, len(rows), BLOCK)]
         times = [[seconds(score, block) for score in (peer, ours, ours)] for block in blocks]
         slow, fast, again = 1000 * np.sum(times, axis=0) / len(rows)
