@@ -122,6 +122,8 @@ def test_seu_is_tied_to_its_precision_vectors_or_object():
     ("change", "cause"),
     [
         ({"version": 2}, "upgrade semuq"),
+        ({"version": "1"}, "damaged at version"),
+        ({"scorer": {"method": "match", "method_version": 1.0}}, "must be an integer"),
         ({"format": None}, "not a calibration"),
         ({"rule": []}, "needs rounds"),
         ({"risk": "low"}, "damaged at risk"),

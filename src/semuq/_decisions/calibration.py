@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 
@@ -62,8 +62,10 @@ class Calibration:
             raise ValueError("the rule's bounds must be finite")
         if len(self.p_correct) != len(self.rule) or not all(map(_is_curve, self.p_correct)):
             raise ValueError("p_correct needs a curve of probabilities for each round")
-        if not isinstance(self.scorer.get("method"), str) or "method_version" not in self.scorer:
-            raise ValueError("the scorer needs a method and a method_version")
+        if not isinstance(self.scorer.get("method"), str):
+            raise ValueError("the scorer needs a method")
+        if not _is_version(self.scorer.get("method_version")):
+            raise ValueError("the scorer's method_version must be an integer from 1")
         if not isinstance(self.scorer.get("options", {}), dict):
             raise ValueError("the scorer's options must be a mapping")
 
@@ -113,9 +115,11 @@ class Calibration:
             raise CalibrationError(f"cannot read the calibration {path}: {error}") from None
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
             raise CalibrationError(f"{path} is not a calibration; make one with `semuq calibrate`")
-        if fields.get("version") != VERSION:
+        if not _is_version(version := fields.get("version")):
+            raise CalibrationError(f"{path} is damaged at version: it must be an integer from 1")
+        if version > VERSION:
             raise CalibrationError(
-                f"{path} has format version {fields.get('version')!r}, and this release of semuq "
+                f"{path} has format version {version}, and this release of semuq "
                 f"reads version {VERSION}; upgrade semuq"
             )
         try:
@@ -124,6 +128,10 @@ class Calibration:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "its content"
             raise CalibrationError(f"{path} is damaged at {place}: {first['msg']}") from None
+
+
+def _is_version(value: Any) -> TypeGuard[int]:
+    return type(value) is int and value > 0
 
 
 def _is_curve(curve: Curve) -> bool:
