@@ -130,14 +130,15 @@ class _Job:
                 return self._kept(Draw((Reply(None, "content_filter"),) * count))
             return Draw((FAILED,) * count, error=str(error))
 
+        choices = [replies.read_choice(choice) for choice in response.body["choices"]]
         # A dialect is shared only once it has worked, so that one odd prompt changes nothing.
-        self.known.dialect |= _learn(dialect, response, count)
+        self.known.dialect |= _learn(dialect, response, choices, count)
         replayed = self.known.replays.is_replay(response) and self._must_be_new(count)
         if replayed and self.known.dialect.litellm_cache and not dialect.litellm_cache:
             return await self.fill(start, count, dialect)
         if replayed:
             return Draw((FAILED,) * count, flags=("cached_samples",), error=_REPLAYED)
-        draw = self._kept(self._read(response.body, count, sent))
+        draw = self._kept(self._read(response.body, choices[:count], sent))
         got = len(draw.replies)
         return draw + await self.fill(start + got, count - got, dialect) if got < count else draw
 
@@ -153,11 +154,10 @@ class _Job:
             settings.setdefault("seed", SystemRandom().randrange(SEEDS - count))
         return {**settings, "logprobs": True} if self.sampling.logprobs else settings
 
-    def _read(self, body: Any, count: int, sent: Mapping[str, Any]) -> Draw:
+    def _read(self, body: Any, choices: list[Reply], sent: Mapping[str, Any]) -> Draw:
         secrets = self.transport.secrets(self.options)
         found = []
-        for choice in body["choices"][:count]:
-            reply = replies.read_choice(choice)
+        for reply in choices:
             if self.known.dialect.thinks_aloud:
                 reply = replies.without_cut_thought(reply)
             text = reply.text and redact(reply.text, secrets, SHORTEST_IN_ANSWERS)
@@ -189,10 +189,9 @@ class _Job:
         return draw
 
 
-def _learn(dialect: Dialect, response: Response, asked: int) -> Dialect:
-    choices = response.body["choices"]
+def _learn(dialect: Dialect, response: Response, choices: list[Reply], asked: int) -> Dialect:
     return dialect | Dialect(
         most_choices=len(choices) if len(choices) < asked else dialect.most_choices,
         litellm_cache="x-litellm-cache-key" in response.headers,
-        thinks_aloud=any(replies.read_choice(choice).after_thought for choice in choices),
+        thinks_aloud=any(reply.after_thought for reply in choices),
     )
