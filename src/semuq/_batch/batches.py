@@ -33,8 +33,10 @@ class BatchScorer:
     def __call__(self, batch: Any) -> Any:
         """Take a PyArrow table, a pandas frame or a mapping of arrays; give a PyArrow table."""
         table = _as_table(batch)
-        chunks = score_chunks(self._job.read(table), self._scorer, self._job.explain, Summary())
-        results = [_placeless(*pair) for chunk in chunks for pair in chunk]
+        records = self._job.read(table)
+        # A row's place in a batch means nothing to the reader, and changes from run to run.
+        chunks = score_chunks(records, self._scorer, self._job.explain, Summary(), placed=False)
+        results = [result for chunk in chunks for _, result in chunk]
         if len(results) != table.num_rows:
             raise InputError("a batch must have one row for each question, with all its samples")
         if not results:
@@ -49,12 +51,6 @@ class BatchScorer:
 
 # Every batch must have one schema, whichever of its columns happen to be all null.
 _TYPES = {name: pa.array([value]).type for name, value in RESULT_LIKE.items()}
-
-
-def _placeless(record: Record, result: dict[str, Any]) -> dict[str, Any]:
-    """A row's place in a batch means nothing to the reader, and changes from run to run."""
-    message = result["message"]
-    return result | {"message": message and message.removeprefix(f"{record.place}: ")}
 
 
 def _as_table(batch: Any) -> Any:

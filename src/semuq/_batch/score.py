@@ -115,8 +115,10 @@ def score_chunks(
     explain: bool,
     summary: Summary,
     journal: Journal | None = None,
+    *,
+    placed: bool = True,
 ) -> Iterator[list[tuple[Record, Row]]]:
-    """Each record with its result, in order, a chunk at a time."""
+    """Each record with its result, in order, a chunk at a time. `placed` messages say where."""
     size = _CHUNK_ROWS_NLI if scorer.method in _NLI_METHODS else _CHUNK_ROWS
 
     def score(inputs: list[Row]) -> list[Row]:
@@ -132,7 +134,7 @@ def score_chunks(
             journal.put(key, results := score(inputs))
         pairs = list(zip(chunk, results, strict=True))
         for record, result in pairs:
-            if result["reason"]:
+            if placed and result["reason"]:
                 result["message"] = f"{record.place}: {result['message']}"
             summary.count(result)
         yield pairs
