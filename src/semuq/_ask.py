@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from semuq._errors import InputError, SamplingError
+from semuq._methods import find_method
 from semuq._records import Result
 from semuq._sampling.base import (
     DEFAULT_CONCURRENCY,
@@ -158,7 +159,7 @@ def make_plan(
     settings["logprobs"] = logprobs or scorer.method in _NEED_LOGPROBS
     count, sampling = checked_sampling(n, **settings)
     if not (calibration := scorer.calibration):
-        reads_samples = scorer.method != "gnll" or n is not None
+        reads_samples = find_method(scorer.method).min_samples > 0 or n is not None
         return Plan((count if reads_samples else 0,), sampling, model)
     calibration.check_sampling(n, model=model, **{name: settings.get(name) for name in _CALIBRATED})
     known = calibration.sampling
