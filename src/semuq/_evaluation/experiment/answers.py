@@ -46,8 +46,8 @@ def draw_answers(
 
         async def ask(sampler: Sampler, places: list[tuple[Quiz, int]]) -> None:
             for quiz, place in places:
-                stored = StoredSampler(sampler, journals[quiz.dataset.label])
-                rows[quiz][place] = await _row(stored, config, quiz, quiz.questions[place])
+                thrifty = StoredSampler(sampler, journals[quiz.dataset.label])
+                rows[quiz][place] = await _row(thrifty, config, quiz, quiz.questions[place])
                 advance()
 
         llm.llm().for_each(turns.values(), ask)

@@ -110,7 +110,11 @@ def calculated(side: list[Token]) -> list[Token]:
     goes_on = any(t.part in (CLAUSE_END, CONJUNCTION) or t.key in _CONCLUDING for t in side)
     if goes_on or any(token.kind == MONTH for token in side):
         return []
-    return [token for token in side if token.value is not None or token.kind == NUMBER][:1]
+    return [token for token in side if _is_quantity(token)][:1]
+
+
+def _is_quantity(token: Token) -> bool:
+    return token.value is not None or token.kind == NUMBER
 
 
 def without_asides(text: str) -> str:
@@ -139,7 +143,7 @@ def _last_quantity(sentence: Sequence[Token], asked: frozenset[str]) -> list[Tok
         if in_date and (token.value is not None or token.kind == MONTH):
             runs[-1].insert(0, token)
             in_date = len(runs[-1]) < 3
-        elif token.value is not None or token.kind == NUMBER:
+        elif _is_quantity(token):
             runs.append([token])
             in_date = token.value is not None and token.value > 999
         elif token.key not in (",", "of"):
