@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from common import arguments
 from stored_nli import NLI_SETS, StoredNli, with_stored_nli
-from transformers import AutoTokenizer
 
 import semuq
 from semuq._models.nli import Nli, open_nli
@@ -55,6 +54,8 @@ def milliseconds(rows: list[Any], methods: list[Any], nli: Any = None) -> list[f
 
 
 def speed(data: Path) -> None:
+    from transformers import AutoTokenizer
+
     model = open_nli(None)
     model.classifier.get()
     embedders = [semuq.Scorer("seu"), semuq.Scorer("seu", LIKE_SIZE, precision="float32")]

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 from common import arguments
-from match_quality import nli_scores
+from match_quality import mean_auroc, mean_draws, nli_scores
 from match_sets import fresh_scorer
 from stored_nli import NLI_SETS, with_stored_nli
 
-from semuq._evaluation.metrics import auroc, interval, resampled_aurocs
+from semuq._evaluation.metrics import interval
 from semuq._evaluation.style import COLOURS, MARKERS, figure, save
 
 LABELS = {
@@ -67,12 +67,10 @@ def main():
     timed = [r for name in NLI_SETS for r in with_stored_nli(options.data, name)[0][: options.rows]]
     points = {}
     for method in LABELS:
-        area = np.mean([auroc(by[method], correct) for correct, by in sets])
-        draws = np.mean([resampled_aurocs(by[method], correct) for correct, by in sets], axis=0)
         # The fast methods are over so soon that one pass would be mostly noise.
         passes = 1 if method in ("dse", "kle") else 7
         took = np.median([milliseconds(method, timed) for _ in range(passes)])
-        points[method] = (took, area, *interval(draws))
+        points[method] = (took, mean_auroc(sets, method), *interval(mean_draws(sets, method)))
         print(method, *(f"{value:.3f}" for value in points[method]), flush=True)
     draw(points, options.o)
 

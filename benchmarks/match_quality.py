@@ -39,14 +39,18 @@ def cosines(rows, file):
     return np.load(file).T
 
 
+def mean_auroc(sets, method):
+    return np.mean([auroc(by[method], correct) for correct, by in sets])
+
+
+def mean_draws(sets, method):
+    return np.mean([resampled_aurocs(by[method], correct) for correct, by in sets], axis=0)
+
+
 def report(label, sets, base):
     """Print the mean AUROCs of (correct, {method: scores}) sets, and paired gains over `base`."""
-    draws = {
-        name: np.mean([resampled_aurocs(by[name], correct) for correct, by in sets], axis=0)
-        for name in ("match", *base)
-    }
-    areas = {name: np.mean([auroc(by[name], ok) for ok, by in sets]) for name in sets[0][1]}
-    cells = [f"{area:.3f}" for area in areas.values()]
+    draws = {name: mean_draws(sets, name) for name in ("match", *base)}
+    cells = [f"{mean_auroc(sets, name):.3f}" for name in sets[0][1]]
     cells.append("{:.3f} to {:.3f}".format(*interval(draws["match"])))
     cells += ["{:+.3f} to {:+.3f}".format(*interval(draws["match"] - draws[name])) for name in base]
     print(f"| {label} | {sum(len(ok) for ok, _ in sets)} | {' | '.join(cells)} |", flush=True)
