@@ -7,10 +7,10 @@ import numpy as np
 from common import arguments, read_set
 
 import semuq
-from semuq._decisions.curves import fit_p_correct
-from semuq._decisions.guarantee import Candidate, candidates, certify, split_rows
-from semuq._decisions.rule import replay, standing
-from semuq._decisions.stopping import fit_rule, rounds_up_to
+from semuq._calibration.curves import fit_p_correct
+from semuq._calibration.guarantee import Candidate, candidates, certify, split_rows
+from semuq._calibration.rule import replay, standing
+from semuq._calibration.stopping import fit_rule, rounds_up_to
 
 LLAMA2 = ("triviaqa-llama2-7b-chat", "nq-llama2-7b-chat")
 SETS = (*LLAMA2, "triviaqa-llama1-13b", "nq-gpt35", "hotpotqa-gpt35")

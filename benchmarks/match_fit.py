@@ -16,9 +16,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from semuq._evaluation.metrics import auroc
-from semuq._methods.match import comparison, method, replies
-from semuq._methods.match.vocabulary import Vocabulary
-from semuq._methods.match.words import Words
+from semuq._methods.match.v1 import comparison, method, replies
+from semuq._methods.match.v1.vocabulary import Vocabulary
+from semuq._methods.match.v1.words import Words
 from semuq._models.table import Table
 from semuq._rows import parse_row
 

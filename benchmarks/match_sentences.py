@@ -5,11 +5,11 @@ from common import arguments, read_set
 from sklearn.metrics import auc, precision_recall_curve
 
 from semuq._evaluation.metrics import interval
-from semuq._methods.match.method import DEFAULT_TABLE
-from semuq._methods.match.replies import Reader
-from semuq._methods.match.sentences import uncertainties
-from semuq._methods.match.vocabulary import Vocabulary
-from semuq._methods.match.words import Words
+from semuq._methods.match.v1.method import DEFAULT_TABLE
+from semuq._methods.match.v1.replies import Reader
+from semuq._methods.match.v1.sentences import uncertainties
+from semuq._methods.match.v1.vocabulary import Vocabulary
+from semuq._methods.match.v1.words import Words
 from semuq._models.table import Table
 
 LABELS = {"accurate": 0.0, "minor_inaccurate": 0.5, "major_inaccurate": 1.0}

@@ -3,7 +3,7 @@
 from common import read_set
 
 import semuq
-from semuq._methods.match import quantities, words
+from semuq._methods.match.v1 import quantities, words
 from semuq._rows import parse_row
 
 SETS = {

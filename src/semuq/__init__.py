@@ -6,7 +6,7 @@ The names here and in `semuq.integrations` are the public interface; the rest ma
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from semuq._decisions.calibration import Calibration
+from semuq._calibration.calibration import Calibration
 from semuq._errors import (
     CalibrationError,
     InputError,
@@ -15,13 +15,13 @@ from semuq._errors import (
     SamplingError,
     SemuqError,
 )
-from semuq._records import Explanation, Group, Result, Sentence, Span
+from semuq._results import Explanation, Group, Result, Sentence, Span
 from semuq._scorer import Scorer, score
 
 if TYPE_CHECKING:
     from semuq._ask import Answer, aask, ask
     from semuq._batch.batches import BatchScorer
-    from semuq._calibrate.public import calibrate
+    from semuq._evaluation.calibrating.public import calibrate
     from semuq._evaluation.stored import evaluate
     from semuq._files.public import read_rows
     from semuq._models.encoders.endpoint import OpenAIEmbedder
@@ -36,7 +36,7 @@ _LAZY = {
     "Usage": "_sampling.base",
     "aask": "_ask",
     "ask": "_ask",
-    "calibrate": "_calibrate.public",
+    "calibrate": "_evaluation.calibrating.public",
     "evaluate": "_evaluation.stored",
     "read_rows": "_files.public",
     "wrap": "integrations.openai",

@@ -10,7 +10,7 @@ from typing import Any
 
 from semuq._errors import InputError, SamplingError
 from semuq._methods import find_method
-from semuq._records import Result
+from semuq._results import Result
 from semuq._sampling.base import (
     DEFAULT_CONCURRENCY,
     DEFAULT_TIMEOUT,

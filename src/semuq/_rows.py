@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semuq._errors import InputError
-from semuq._limits import MAX_SAMPLES, MAX_TEXT_CHARS
+from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 
 Logprobs = tuple[float, ...]
 

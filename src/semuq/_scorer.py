@@ -7,12 +7,12 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, get_args
 
-from semuq._decisions import deciding
-from semuq._decisions.calibration import Calibration
+from semuq._calibration import deciding
+from semuq._calibration.calibration import Calibration
 from semuq._errors import CalibrationError, InputError
 from semuq._methods import DEFAULT_METHOD, find_method
 from semuq._methods.base import Measure, Method, Precision, Setup
-from semuq._records import Result
+from semuq._results import Result
 from semuq._rows import Row, parse_row
 
 _ROWS_AT_ONCE = 256

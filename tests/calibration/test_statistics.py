@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from semuq._decisions.curves import fit_p_correct
-from semuq._decisions.guarantee import (
+from semuq._calibration.curves import fit_p_correct
+from semuq._calibration.guarantee import (
     Candidate,
     candidates,
     certify,
@@ -13,8 +13,8 @@ from semuq._decisions.guarantee import (
     p_value,
     split_rows,
 )
-from semuq._decisions.rule import replay
-from semuq._decisions.stopping import rounds_up_to
+from semuq._calibration.rule import replay
+from semuq._calibration.stopping import rounds_up_to
 
 
 def test_testing_stops_at_the_first_failure():

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from semuq import InputError
-from semuq._evaluation.experiment.config import DatasetSection
-from semuq._evaluation.experiment.questions import choose, load_questions
+from semuq._experiment.config import DatasetSection
+from semuq._experiment.questions import choose, load_questions
 from support.needs import need
 
 need("datasets")

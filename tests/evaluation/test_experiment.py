@@ -10,10 +10,10 @@ import pytest
 import semuq
 from semuq import InputError
 from semuq._evaluation import metrics
-from semuq._evaluation.experiment import run as running
-from semuq._evaluation.experiment.config import read_config
-from semuq._evaluation.report.table import Table
+from semuq._experiment import run as running
+from semuq._experiment.config import read_config
 from semuq._models import nli as nli_models
+from semuq._report.table import Table
 from support.cli import SEMUQ, run
 from support.endpoint import HANG, Endpoint, choice, completion, error
 from support.nli import same_last_word

@@ -5,9 +5,9 @@ import pytest
 
 from semuq import InputError
 from semuq._batch.journal import Journal
-from semuq._evaluation.agreement import agreement
-from semuq._evaluation.judges import STRING_JUDGE, Case, math_match, string_match, verdicts
-from semuq._evaluation.llm_judge import RUBRIC, choose_judge
+from semuq._labels.agreement import agreement
+from semuq._labels.judges import STRING_JUDGE, Case, math_match, string_match, verdicts
+from semuq._labels.llm_judge import RUBRIC, choose_judge
 from support.cli import run
 from support.endpoint import Endpoint, error
 

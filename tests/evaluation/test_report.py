@@ -5,8 +5,8 @@ import re
 import pytest
 
 from semuq._evaluation.comparison import Performance, Point, Trial
-from semuq._evaluation.report import write_report
-from semuq._evaluation.report.table import Table
+from semuq._report import write_report
+from semuq._report.table import Table
 
 ODD_NAME = r"=A1|<script>$\frac{_&% [x]"
 

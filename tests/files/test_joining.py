@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semuq import InputError
-from semuq._limits import MAX_SAMPLES
+from semuq._support import MAX_SAMPLES
 from support.tables import fields, records
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from semuq import InputError
-from semuq._limits import MAX_LINE_BYTES, MAX_NESTING
+from semuq._support import MAX_LINE_BYTES, MAX_NESTING
 from support.tables import fields, jsonl, questions, records
 
 ROWS = [

@@ -8,11 +8,11 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 import semuq
+from semuq._replies.chat import read_choice
+from semuq._replies.streams import Gatherer
 from semuq._sampling.base import Sampling
 from semuq._sampling.connect import connect
 from semuq._sampling.failures import read_error
-from semuq._sampling.replies import read_choice
-from semuq._sampling.streams import Gatherer
 from semuq._sampling.tasks import run
 from support.endpoint import Endpoint, Response, choice, completion, error
 

@@ -18,9 +18,9 @@ from urllib.parse import urlsplit
 from semuq._batch.journal import digest, journal_for
 from semuq._batch.score import Job, Summary, score_file
 from semuq._errors import InputError, SemuqError
-from semuq._extras import extra
 from semuq._files.sources import data_files
 from semuq._scorer import Scorer
+from semuq._support import extra
 
 with extra("ray", "Scoring on a Ray cluster"):
     import ray

@@ -14,7 +14,7 @@ from semuq._files.reading import read_rows
 from semuq._files.record import Record
 from semuq._files.writing import Row, check_output, merge, write_rows
 from semuq._methods import find_method
-from semuq._records import RESULT_FORMAT
+from semuq._results import RESULT_FORMAT
 from semuq._scorer import Scorer
 
 # A value of each result column's type, for when no row has one.

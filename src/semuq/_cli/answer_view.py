@@ -8,7 +8,7 @@ from rich.text import Text
 
 from semuq._ask import Answer
 from semuq._cli.display import console, plain
-from semuq._records import Explanation
+from semuq._results import Explanation
 
 _DOUBTFUL_SENTENCES = 3
 _FLAGS = {

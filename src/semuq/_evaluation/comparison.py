@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semuq._evaluation import metrics
-from semuq._evaluation.labelled import Labelled
 from semuq._evaluation.panel import Contender, Scored, Scores
+from semuq._labels.labelled import Labelled
 
 EVALUATION_FORMAT = 1
 # With fewer right or wrong answers than this, a bootstrap interval is narrower than it should be.

@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial, compare
-from semuq._evaluation.labelled import Labelled, read_labelled
-from semuq._evaluation.llm_judge import choose_judge
 from semuq._evaluation.panel import CHEAP_METHODS, Panel, parsed
+from semuq._labels.labelled import Labelled, read_labelled
+from semuq._labels.llm_judge import choose_judge
 from semuq._methods.base import Setup
 from semuq._scorer import Scorer
 

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semuq._atomic import replacing
-from semuq._extras import extra
+from semuq._support import extra, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ from semuq._files.columns import Layout
 from semuq._files.grids import HEADER_WITHIN, Line, header_rank, read_grid
 from semuq._files.record import Record
 from semuq._files.text import FENCE, NOT_UTF8, TOO_LONG, not_utf8, too_long
-from semuq._limits import MAX_LINE_BYTES
+from semuq._support import MAX_LINE_BYTES
 
 _SEPARATORS = ",\t;|"
 

@@ -9,9 +9,9 @@ from typing import Any
 from semuq._errors import InputError
 from semuq._files.cells import cell_text, list_or_text, parse_gold, parse_printed, parse_verdict
 from semuq._files.columns import Columns
-from semuq._files.replies import reply_text
+from semuq._files.provider_logs import reply_text
 from semuq._files.values import as_text
-from semuq._records import RESULT_FORMAT
+from semuq._results import RESULT_FORMAT
 
 _UQLM_FAILURE = "Unable to get response"
 

@@ -15,7 +15,7 @@ from semuq._files.cells import cell_text
 from semuq._files.columns import Columns, Layout, bare, reply_columns
 from semuq._files.fields import read_fields
 from semuq._files.record import Record
-from semuq._limits import MAX_SAMPLES
+from semuq._support import MAX_SAMPLES
 
 # Samples of two models, or of two training steps, are not samples of one distribution.
 _KEPT_APART = ("model", "step")

@@ -10,7 +10,7 @@ from semuq._errors import InputError
 from semuq._files.columns import Layout, count_known
 from semuq._files.record import Record
 from semuq._files.text import FENCE, NOT_UTF8, TOO_LONG, not_utf8, too_long
-from semuq._limits import MAX_LINE_BYTES, MAX_NESTING
+from semuq._support import MAX_LINE_BYTES, MAX_NESTING
 
 _DECODER = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"the row is nested deeper than the limit of {MAX_NESTING} levels"

@@ -9,8 +9,8 @@ from typing import Any
 from semuq._errors import InputError
 from semuq._files.columns import LABELS, Columns, Layout, find_columns, unmatched
 from semuq._files.fields import read_fields
+from semuq._files.provider_logs import unwrap
 from semuq._files.record import Record
-from semuq._files.replies import unwrap
 from semuq._files.sources import is_path, read_source
 
 Finder = Callable[[dict[str, Any]], Columns]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from semuq._limits import MAX_LINE_BYTES
+from semuq._support import MAX_LINE_BYTES
 
 NOT_UTF8 = 'the text is not UTF-8; save the file as UTF-8 (in Excel: "CSV UTF-8")'
 TOO_LONG = f"the row is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB"

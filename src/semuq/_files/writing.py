@@ -9,12 +9,12 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from semuq._atomic import replacing
 from semuq._errors import InputError
 from semuq._files.buffers import spooled
 from semuq._files.cells import guard_formula
 from semuq._files.sources import suffix
 from semuq._files.values import as_json, as_text
+from semuq._support import replacing
 
 Row = dict[str, Any]
 

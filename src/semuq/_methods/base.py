@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, TypeVar
 
 from semuq._errors import InputError
-from semuq._records import Explanation
+from semuq._results import Explanation
 from semuq._rows import Row
 
 Precision = Literal["int8", "float32"]

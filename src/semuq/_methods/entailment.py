@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from semuq._methods.base import Measure, Method, Setup
 from semuq._models.nli import LABELS, Inference, Pair, open_nli
-from semuq._records import Explanation, Group
+from semuq._results import Explanation, Group
 from semuq._rows import Row
 
 # The pairs grow with the square of this, and each takes tens of milliseconds.

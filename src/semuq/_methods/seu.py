@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from semuq._methods.base import Measure, Method, Setup
 from semuq._models.encoders import load_encoder
-from semuq._models.lazy import Lazy
 from semuq._rows import Row
+from semuq._support import Lazy
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semuq._errors import InputError, ModelError
-from semuq._extras import extra
-from semuq._models.lazy import Lazy
+from semuq._support import Lazy, extra
 
 DEFAULT_NLI = "cross-encoder/nli-deberta-v3-small"
 LABELS = ("contradiction", "neutral", "entailment")

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any, Protocol
 
 from semuq._errors import InputError
-from semuq._limits import MAX_SAMPLES
+from semuq._support import MAX_SAMPLES
 
 Messages = Sequence[Mapping[str, Any]]
 Prompt = str | Messages

@@ -11,10 +11,10 @@ import httpx2
 import openai
 
 from semuq._errors import InputError
+from semuq._replies.chat import part
+from semuq._replies.streams import gather_events
 from semuq._sampling.failures import CallError, TimedOutError, UnreachableError, read_error
-from semuq._sampling.replies import part
 from semuq._sampling.secrets import find_secrets
-from semuq._sampling.streams import gather_events
 from semuq._sampling.tasks import in_thread
 from semuq._sampling.transport import Response
 

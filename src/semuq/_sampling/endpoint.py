@@ -9,7 +9,7 @@ from random import SystemRandom
 from typing import Any, Self
 
 from semuq._errors import InputError
-from semuq._sampling import replies
+from semuq._replies import chat as replies
 from semuq._sampling.base import (
     FAILED,
     SEEDS,

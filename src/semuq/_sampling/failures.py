@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from semuq._sampling.replies import part
+from semuq._replies.chat import part
 
 _NO_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|billing_not_active|spend_limit_exceeded|budget_exceeded"

@@ -8,8 +8,8 @@ from copy import deepcopy
 from typing import Any
 
 from semuq._errors import InputError
+from semuq._replies.chat import read_text
 from semuq._sampling.base import FAILED, Draw, Keep, Prompt, Sampling, Usage
-from semuq._sampling.replies import read_text
 from semuq._sampling.secrets import keys_in_environment, redact
 from semuq._sampling.tasks import in_thread, together
 

@@ -18,8 +18,8 @@ from transformers.utils import logging
 
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
+from semuq._replies import chat as replies
 from semuq._rows import message_text
-from semuq._sampling import replies
 from semuq._sampling.base import FAILED, Draw, Prompt, Reply, Sampling, Usage, as_messages
 
 

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 from semuq._errors import ModelError
-from semuq._extras import extra
 from semuq._sampling.base import LOCAL, Draw, Keep, Prompt, Sampling
 from semuq._sampling.tasks import in_thread
+from semuq._support import extra
 
 with extra("local", "A local LLM (for an endpoint, give a base URL or set OPENAI_API_KEY)"):
     from semuq._sampling.generation import Generator

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from semuq._sampling.replies import part, read_usage
+from semuq._replies.chat import part, read_usage
 from semuq._sampling.transport import Response
 
 # Ollama has only 999 ids, which repeat by chance; ids this long do not.

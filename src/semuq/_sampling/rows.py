@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from semuq._errors import InputError
+from semuq._replies.chat import may_be_thinking, without_cut_thought
 from semuq._rows import is_blank, message_text, parse_row
 from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, as_messages
-from semuq._sampling.replies import may_be_thinking, without_cut_thought
 from semuq._sampling.tasks import together
 
 

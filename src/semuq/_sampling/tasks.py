@@ -10,7 +10,7 @@ from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from semuq._errors import InputError
-from semuq._models.lazy import Lazy
+from semuq._support import Lazy
 
 P = ParamSpec("P")
 T = TypeVar("T")

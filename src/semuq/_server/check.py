@@ -10,8 +10,8 @@ from typing import Any
 
 from semuq._ask import Assessment, Plan, assess, plan_like
 from semuq._errors import CalibrationError, InputError, SemuqError
+from semuq._replies.chat import part, read_choice, read_usage
 from semuq._sampling.base import Draw, Keep, Prompt, Reply, Sampler, Sampling, Usage
-from semuq._sampling.replies import part, read_choice, read_usage
 from semuq._sampling.rows import is_history
 from semuq._scorer import Scorer, unscored
 from semuq._server.metrics import Metrics

@@ -8,8 +8,8 @@ from typing import Any
 
 import httpx2
 
-from semuq._sampling.replies import part
-from semuq._sampling.streams import Gatherer
+from semuq._replies.chat import part
+from semuq._replies.streams import Gatherer
 from semuq._server.check import Check
 from semuq._server.upstream import failure
 from semuq._server.wire import encode, error_body, json_object

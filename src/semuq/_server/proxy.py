@@ -8,7 +8,7 @@ import httpx2
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from semuq._sampling.replies import part
+from semuq._replies.chat import part
 from semuq._server import events
 from semuq._server.attended import Attended
 from semuq._server.check import Check, Checker

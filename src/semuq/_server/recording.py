@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from semuq._errors import InputError
-from semuq._records import RESULT_FORMAT
+from semuq._results import RESULT_FORMAT
 from semuq._server.wire import encode
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
-from semuq._records import Explanation
+from semuq._results import Explanation
 
 _LOGPROBS = "One log-probability for each token"
 _EXAMPLE: dict[str, Any] = {

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from semuq._files.json_rows import too_deep
-from semuq._limits import MAX_NESTING
+from semuq._support import MAX_NESTING
 
 BODY_SECONDS = 30
 # Escaping all but ASCII also carries half a surrogate pair, which UTF-8 cannot.

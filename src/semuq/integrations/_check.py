@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from semuq._ask import Answer, Assessment, assess, plan_like
+from semuq._replies.chat import part, read_choice
+from semuq._replies.streams import Gatherer
 from semuq._sampling.base import FAILED, Draw, Reply, Sampler
-from semuq._sampling.replies import part, read_choice
 from semuq._sampling.rows import asked, drawn_fields
-from semuq._sampling.streams import Gatherer
 from semuq._scorer import Scorer, unscored
 
 _NO_ANSWER: Mapping[str | None, tuple[str, str]] = {

@@ -1,7 +1,7 @@
 """An Inspect AI epoch reducer that treats a sample's epochs as samples of its answer."""
 
-from semuq._extras import extra
 from semuq._scorer import shared_scorer
+from semuq._support import extra
 
 with extra("inspect", "The Inspect AI hook"):
     from inspect_ai.scorer import Score, ScoreReducer, score_reducer

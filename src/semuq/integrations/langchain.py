@@ -3,7 +3,7 @@
 from typing import Any
 
 from semuq._ask import Answer, aask, ask
-from semuq._extras import extra
+from semuq._support import extra
 
 with extra("langchain", "The LangChain hook"):
     from langchain_core.messages import convert_to_openai_messages

@@ -8,13 +8,13 @@ from typing import Any
 
 from semuq._ask import Answer, make_plan
 from semuq._errors import InputError
-from semuq._extras import extra
-from semuq._records import Result
+from semuq._results import Result
 from semuq._sampling.endpoint import Endpoint
 from semuq._sampling.failures import framework_error
 from semuq._sampling.secrets import keys_in_environment
 from semuq._sampling.transport import Response, Transport
 from semuq._scorer import Scorer
+from semuq._support import extra
 from semuq.integrations._check import Check, Choices, Tail
 
 with extra("litellm", "The LiteLLM hook"):

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from semuq._calibration.calibration import Calibration
 from semuq._cli import options as shared
 from semuq._cli.display import note
 from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
 from semuq._cli.judge_options import JudgeModelOption, JudgeOption, JudgeUrlOption
-from semuq._decisions.calibration import Calibration
 from semuq._errors import InputError, MissingExtraError
 from semuq._scorer import Scorer
 
@@ -45,10 +45,10 @@ def calibrate(
     id_pattern: IdPatternOption = None,
 ) -> None:
     """Fit p_correct, and a threshold with a guaranteed error rate, on labelled rows."""
-    from semuq._calibrate.plots import draw
-    from semuq._calibrate.study import check_request, study
-    from semuq._evaluation.labelled import read_labelled
-    from semuq._evaluation.llm_judge import choose_judge
+    from semuq._evaluation.calibrating.plots import draw
+    from semuq._evaluation.calibrating.study import check_request, study
+    from semuq._labels.labelled import read_labelled
+    from semuq._labels.llm_judge import choose_judge
 
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"cannot write {output}: name a file in a folder that exists")

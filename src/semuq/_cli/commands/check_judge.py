@@ -30,11 +30,11 @@ def check_judge(
 ) -> None:
     """Measure how often a judge (by default, string match) agrees with people's verdicts."""
     from semuq._cli.trial_tables import print_table
-    from semuq._evaluation.agreement import agreement
     from semuq._evaluation.comparison import EVALUATION_FORMAT
-    from semuq._evaluation.judges import STRING_JUDGE
-    from semuq._evaluation.llm_judge import choose_judge
     from semuq._evaluation.panel import short_names
+    from semuq._labels.agreement import agreement
+    from semuq._labels.judges import STRING_JUDGE
+    from semuq._labels.llm_judge import choose_judge
 
     chosen = choose_judge(judge, judge_model, judge_base_url) or STRING_JUDGE
     found = {

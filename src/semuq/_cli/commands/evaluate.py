@@ -58,11 +58,11 @@ def evaluate(
 ) -> None:
     """Measure how well each method finds the wrong answers in stored samples."""
     from semuq._cli.trial_tables import print_trial
-    from semuq._evaluation.labelled import read_labelled
-    from semuq._evaluation.llm_judge import choose_judge
     from semuq._evaluation.panel import CHEAP_METHODS, Panel, short_names
-    from semuq._evaluation.report import prepare_report, results, write_report
     from semuq._evaluation.stored import stored_trial
+    from semuq._labels.labelled import read_labelled
+    from semuq._labels.llm_judge import choose_judge
+    from semuq._report import prepare_report, results, write_report
 
     if report:
         prepare_report(report)

@@ -18,8 +18,8 @@ def experiment(
 ) -> None:
     """Sample, judge and score, then write a table and figures. Run it again to resume."""
     from semuq._cli.trial_tables import print_table
-    from semuq._evaluation.experiment.run import run_experiment
-    from semuq._evaluation.report.table import NAME_COLUMNS
+    from semuq._experiment.run import run_experiment
+    from semuq._report.table import NAME_COLUMNS
 
     table, failed = run_experiment(config, output, display.progress)
     header, *body = table.rendered(str, "{}")

@@ -9,8 +9,6 @@ import typer
 from semuq._cli import options
 from semuq._cli.display import note
 from semuq._errors import InputError
-from semuq._extras import extra
-from semuq._limits import MAX_SAMPLES
 from semuq._scorer import Scorer
 from semuq._server.settings import (
     DEFAULT_ACCESS,
@@ -21,6 +19,7 @@ from semuq._server.settings import (
     OnFailure,
     ProxySettings,
 )
+from semuq._support import MAX_SAMPLES, extra
 
 _proxy = partial(typer.Option, rich_help_panel="Proxy")
 _access = partial(typer.Option, rich_help_panel="Access and limits")

@@ -1,5 +1,1 @@
-"""`match`: compare what texts assert, word by word. `docs/match.md` describes the method."""
-
-from semuq._methods.match.method import Match
-
-__all__ = ["Match"]
+"""`match`: compare what texts assert. Each version is a folder, sealed once it is released."""

@@ -9,10 +9,10 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from semuq._atomic import replacing
 from semuq._errors import ModelError
 from semuq._models.encoders.layout import BertLayout
 from semuq._models.hub import cache_folder
+from semuq._support import replacing
 
 _GRAPH_VERSION = 1
 

@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from semuq._errors import ModelError
-from semuq._extras import extra
 from semuq._models.encoders.base import Seen
 from semuq._models.encoders.custom import CustomEncoder
+from semuq._support import extra
 
 
 def load_model(name: str, folder: Path, device: str | None) -> Any:

@@ -16,7 +16,7 @@ from semuq._errors import ModelError
 from semuq._models.encoders.base import Seen
 from semuq._models.encoders.built import BuiltModel
 from semuq._models.encoders.layout import BertLayout
-from semuq._models.lazy import Lazy
+from semuq._support import Lazy
 
 Tokens = tuple[int, ...]
 

@@ -1,0 +1,139 @@
+"""A calibration: what was certified, for which settings, and its file."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self, TypeGuard
+
+import numpy as np
+
+from semuq._calibration.rule import Rule
+from semuq._errors import CalibrationError
+from semuq._support import replacing
+
+FORMAT = "semuq-calibration"
+VERSION = 1
+SAMPLING_SETTINGS = ("model", "temperature", "top_p", "max_tokens")
+_MAX_BYTES = 2**24
+
+Curve = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The rows behind a calibration. Shares and means are over all `rows`."""
+
+    rows: int
+    certifying_rows: int
+    accepted: int
+    wrong: int
+    accepted_share: float
+    mean_samples: float
+    judge: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Calibration:
+    """With probability `confidence`, at most `risk` of the answers that `rule` accepts are wrong.
+
+    Make one with `semuq.calibrate`, and use it with `Scorer(calibration=...)`.
+    """
+
+    risk: float
+    confidence: float
+    scorer: dict[str, Any]
+    probe: float | None
+    uses_answer: bool
+    vector_size: int | None  # set where the rows brought their own vectors
+    sampling: dict[str, Any]
+    rule: Rule
+    p_correct: tuple[Curve, ...]  # one for each round
+    evidence: Evidence
+
+    def __post_init__(self) -> None:
+        counts = (-1, *self.rounds)
+        if not self.rule or any(a >= b for a, b in pairwise(counts)) or self.threshold is None:
+            raise ValueError("the rule needs rounds of more and more samples, and a threshold")
+        if not all(
+            np.isfinite([r.accept_up_to or 0, r.reject_above or 0]).all() for r in self.rule
+        ):
+            raise ValueError("the rule's bounds must be finite")
+        if len(self.p_correct) != len(self.rule) or not all(map(_is_curve, self.p_correct)):
+            raise ValueError("p_correct needs a curve of probabilities for each round")
+        if not isinstance(self.scorer.get("method"), str):
+            raise ValueError("the scorer needs a method")
+        if not _is_version(self.scorer.get("method_version")):
+            raise ValueError("the scorer's method_version must be an integer from 1")
+        if not isinstance(self.scorer.get("options", {}), dict):
+            raise ValueError("the scorer's options must be a mapping")
+
+    def __hash__(self) -> int:
+        return hash(self.rule)
+
+    @property
+    def threshold(self) -> float | None:
+        """The highest score that is accepted after all samples are drawn."""
+        return self.rule[-1].accept_up_to
+
+    @property
+    def rounds(self) -> tuple[int, ...]:
+        """The sample counts at which a decision can fall."""
+        return tuple(step.samples for step in self.rule)
+
+    @property
+    def n_samples(self) -> int:
+        return self.rule[-1].samples
+
+    def check_sampling(self, n: int | None = None, **settings: Any) -> None:
+        """Raise `CalibrationError` if the calibration's rows were sampled otherwise.
+
+        The settings are model, temperature, top_p and max_tokens. What is unknown is not compared.
+        """
+        if n is not None and n != self.n_samples:
+            raise CalibrationError(f"the calibration is for {self.n_samples} samples, not {n}")
+        for name in SAMPLING_SETTINGS:
+            ours, theirs = self.sampling.get(name), settings.get(name)
+            if None not in (ours, theirs) and ours != theirs:
+                raise CalibrationError(f"the calibration is for {name} {ours!r}, not {theirs!r}")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        fields = {"format": FORMAT, "version": VERSION, **asdict(self)}
+        lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
+        with replacing(Path(path)) as temporary:
+            temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            with Path(path).open("rb") as file:
+                fields = json.loads(file.read(_MAX_BYTES))
+        except (OSError, ValueError, RecursionError) as error:
+            raise CalibrationError(f"cannot read the calibration {path}: {error}") from None
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+            raise CalibrationError(f"{path} is not a calibration; make one with `semuq calibrate`")
+        if not _is_version(version := fields.get("version")):
+            raise CalibrationError(f"{path} is damaged at version: it must be an integer from 1")
+        if version > VERSION:
+            raise CalibrationError(
+                f"{path} has format version {version}, and this release of semuq "
+                f"reads version {VERSION}; upgrade semuq"
+            )
+        try:
+            return TypeAdapter(cls).validate_python(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"])) or "its content"
+            raise CalibrationError(f"{path} is damaged at {place}: {first['msg']}") from None
+
+
+def _is_version(value: Any) -> TypeGuard[int]:
+    return type(value) is int and value > 0
+
+
+def _is_curve(curve: Curve) -> bool:
+    rising = all(a[0] < b[0] for a, b in pairwise(curve))
+    return bool(curve) and rising and all(0 <= chance <= 1 for _, chance in curve)

@@ -1,0 +1,1 @@
+"""Verdicts on answers: people's, and judges'."""

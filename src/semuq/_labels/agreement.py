@@ -1,0 +1,58 @@
+"""How often a judge agrees with verdicts that are already known, such as people's."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from semuq._errors import InputError
+from semuq._files.columns import Layout
+from semuq._files.reading import read_rows
+from semuq._labels.judges import Judge
+from semuq._labels.labelled import judge_records, judgeable
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The shares are of the rows that got a verdict, and None where there is none to take.
+
+    `kappa` is Cohen's: 0 for the agreement that chance would give, 1 for agreement on every row.
+    """
+
+    rows: int
+    unusable: int
+    no_verdict: int
+    agreement: float | None
+    kappa: float | None
+    right_called_wrong: int
+    wrong_called_right: int
+    first_without_verdict: str | None
+
+
+def agreement(judge: Judge, source: Any, layout: Layout, limit: int | None = None) -> Agreement:
+    """`limit` rows are taken at even steps through the source, which may be sorted by system."""
+    records = list(read_rows(source, layout, need="answer"))
+    usable = [r for r in records if judgeable(r) and r.fields.get("correct") is not None]
+    if not usable:
+        raise InputError(f"no row of {source} has all of 'answer', 'gold' and 'correct'")
+    count = min(limit or len(usable), len(usable))
+    chosen = [usable[step * len(usable) // count] for step in range(count)]
+
+    found = judge_records(judge, chosen)
+    cells = Counter((chosen[i].fields["correct"], verdict.correct) for i, verdict in found.items())
+    missing = [f"{chosen[i].place}: {v.why}" for i, v in found.items() if v.correct is None]
+    both_right, both_wrong = cells[True, True], cells[False, False]
+    missed, lenient = cells[True, False], cells[False, True]
+    judged = count - len(missing)
+    spread = (both_right + lenient) * (lenient + both_wrong) + (both_right + missed) * (
+        missed + both_wrong
+    )
+    return Agreement(
+        rows=count,
+        unusable=len(records) - len(usable),
+        no_verdict=len(missing),
+        agreement=(both_right + both_wrong) / judged if judged else None,
+        kappa=2 * (both_right * both_wrong - missed * lenient) / spread if spread else None,
+        right_called_wrong=missed,
+        wrong_called_right=lenient,
+        first_without_verdict=missing[0] if missing else None,
+    )

@@ -1,0 +1,1 @@
+"""What a provider's reply says, whole or streamed. No I/O."""

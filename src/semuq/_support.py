@@ -1,0 +1,59 @@
+"""Stated limits, and small helpers that every part uses."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from semuq._errors import MissingExtraError
+
+# Past one of these, the row or request is refused before any work is done.
+MAX_SAMPLES = 2048
+MAX_TEXT_CHARS = 1_000_000
+MAX_LINE_BYTES = 64 * 2**20
+MAX_NESTING = 64
+
+T = TypeVar("T")
+
+
+@contextmanager
+def extra(name: str, purpose: str) -> Iterator[None]:
+    """Wrap the imports that `purpose` needs, so that a missing one names its extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{purpose} needs the extra semuq[{name}] ({error.name} is not installed). "
+            f'In the folder that holds semuq\'s source, run: pip install ".[{name}]"'
+        ) from error
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Give a temporary path beside `target`, which takes its place if the block succeeds."""
+    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        yield temporary
+        with temporary.open("r+b") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+class Lazy(Generic[T]):
+    """Loads a model on first use, once, whichever thread asks first."""
+
+    def __init__(self, load: Callable[[], T]) -> None:
+        self._load = load
+        self._lock = threading.Lock()
+        self._value: T | None = None
+
+    def get(self) -> T:
+        if self._value is None:
+            with self._lock:
+                if self._value is None:
+                    self._value = self._load()
+        return self._value
