@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from semuq._calibration.calibration import Calibration
+from semuq._codes import Flag, Reason
 from semuq._errors import (
     CalibrationError,
     InputError,
@@ -15,6 +16,7 @@ from semuq._errors import (
     SamplingError,
     SemuqError,
 )
+from semuq._methods import list_methods
 from semuq._results import Explanation, Group, Result, Sentence, Span
 from semuq._scorer import Scorer, score
 
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from semuq._models.encoders.endpoint import OpenAIEmbedder
     from semuq._sampling.base import Usage
     from semuq.integrations.openai import wrap
+
+__version__ = "0.2.0"
 
 # Imported on first use, to keep the time to a first score short.
 _LAZY = {
@@ -48,11 +52,13 @@ __all__ = [
     "Calibration",
     "CalibrationError",
     "Explanation",
+    "Flag",
     "Group",
     "InputError",
     "MissingExtraError",
     "ModelError",
     "OpenAIEmbedder",
+    "Reason",
     "Result",
     "SamplingError",
     "Scorer",
@@ -64,6 +70,7 @@ __all__ = [
     "ask",
     "calibrate",
     "evaluate",
+    "list_methods",
     "read_rows",
     "score",
     "wrap",

@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from semuq._errors import InputError, SamplingError
-from semuq._methods import find_method
 from semuq._results import Result
 from semuq._sampling.base import (
     DEFAULT_CONCURRENCY,
@@ -26,10 +25,9 @@ from semuq._sampling.base import (
 from semuq._sampling.connect import connect, has_endpoint, is_client
 from semuq._sampling.rows import asked, drawn_fields, greedy, make_prompt
 from semuq._sampling.tasks import blocking, together
-from semuq._scorer import Scorer, shared_scorer, unscored
+from semuq._scorer import Scorer, method_of, shared_scorer
 
 DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
-_NEED_LOGPROBS = ("se", "gnll")
 _CALIBRATED = ("temperature", "top_p", "max_tokens")
 
 
@@ -156,10 +154,10 @@ def make_plan(
     """Fill what is None from the calibration or the defaults, and refuse what breaks it."""
     if not isinstance(scorer, Scorer):
         raise InputError(f"scorer must be a semuq.Scorer, not {type(scorer).__name__}")
-    settings["logprobs"] = logprobs or scorer.method in _NEED_LOGPROBS
+    settings["logprobs"] = logprobs or method_of(scorer).uses_logprobs
     count, sampling = checked_sampling(n, **settings)
     if not (calibration := scorer.calibration):
-        reads_samples = find_method(scorer.method).min_samples > 0 or n is not None
+        reads_samples = method_of(scorer).min_samples > 0 or n is not None
         return Plan((count if reads_samples else 0,), sampling, model)
     calibration.check_sampling(n, model=model, **{name: settings.get(name) for name in _CALIBRATED})
     known = calibration.sampling
@@ -235,11 +233,4 @@ async def _in_rounds(
 def _score(scorer: Scorer, row: dict[str, Any], explain: bool) -> Result:
     calibration = scorer.calibration
     scored = {**row, "answer": None} if calibration and not calibration.uses_answer else row
-    result = scorer.score_many([scored], explain=explain)[0]
-    undecided = result.reason == "too_few_samples" or "needs_more_samples" in result.flags
-    error, flags = row["sampling"].get("error"), tuple(row["sampling"]["flags"])
-    # The few samples that an outage leaves can easily agree, which must not read as confidence.
-    if error and (undecided or 2 * result.n_samples < len(row["samples"])):
-        failed = unscored(scorer, "sampling_failed", error)
-        return replace(failed, flags=flags, n_samples=result.n_samples)
-    return result
+    return scorer.score_many([scored], explain=explain)[0]

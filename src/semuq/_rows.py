@@ -35,16 +35,14 @@ class Row:
     answer_logprobs: Logprobs | None = None
     vectors: NDArray[np.float64] | None = None
     sampling: Mapping[str, Any] | None = None
-
-    @property
-    def sampling_flags(self) -> list[str]:
-        flags = self.sampling.get("flags") if self.sampling else None
-        return [flag for flag in flags if isinstance(flag, str)] if isinstance(flags, list) else []
+    flags: tuple[str, ...] = ()  # what sampling noted
+    failure: str | None = None  # why calls for samples failed
+    wanted: int = 0  # how many samples a calibration's round asked for, where there are fewer
 
     def first(self, count: int) -> Self:
         """The row as it stood when `count` usable samples had been drawn."""
         if count >= len(self.samples):
-            return self
+            return replace(self, wanted=count) if self.failure else self
         return replace(
             self,
             samples=self.samples[:count],
@@ -75,7 +73,10 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
             raise InputError(f"'{name}' has {len(values)} entries for {len(texts)} samples")
 
     answer = _text(fields.get("answer"), "answer")
-    sampling = fields.get("sampling")
+    sampling = record if isinstance(record := fields.get("sampling"), Mapping) else {}
+    flags: Any = sampling.get("flags")
+    # `sample` leaves a failure in a column of its own.
+    failure = sampling and (sampling.get("error") or fields.get("error"))
     return Row(
         samples=tuple(texts[i] or "" for i in usable),
         positions=tuple(usable),
@@ -88,7 +89,9 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         else tuple(_logprobs(logprobs[i], f"sample_logprobs[{i}]") for i in usable),
         answer_logprobs=_logprobs(fields.get("answer_logprobs"), "answer_logprobs"),
         vectors=_vectors([vectors[i] for i in usable]) if vectors and usable else None,
-        sampling=sampling if isinstance(sampling, Mapping) else None,
+        sampling=sampling or None,
+        flags=tuple(f for f in flags if isinstance(f, str)) if _is_list(flags) else (),
+        failure=failure if failure and isinstance(failure, str) else None,
     )
 
 

@@ -3,12 +3,14 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, get_args
+from typing import Any
 
 from semuq._calibration import deciding
 from semuq._calibration.calibration import Calibration
+from semuq._codes import Flag, Reason
 from semuq._errors import CalibrationError, InputError
 from semuq._methods import DEFAULT_METHOD, find_method
 from semuq._methods.base import Measure, Method, Precision, Setup
@@ -47,10 +49,6 @@ class Scorer:
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
-        if precision not in (None, *get_args(Precision)):
-            raise InputError(f"precision must be 'int8' or 'float32', not {precision!r}")
-        if threads is not None and (not isinstance(threads, int) or threads < 1):
-            raise InputError(f"threads must be a whole number of at least 1, not {threads!r}")
         embedder, nli = (str(m) if isinstance(m, os.PathLike) else m for m in (embedder, nli))
         self._setup = Setup(embedder, precision, nli, device, threads, dict(options or {}))
         self._calibration = _loaded(calibration)
@@ -58,6 +56,11 @@ class Scorer:
             self._method = find_method(method or DEFAULT_METHOD)(self._setup)
         else:
             self._method = deciding.calibrated_method(self._calibration, method, self._setup)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy for another process has the same choices, and loads its own models."""
+        choices = {**vars(self._setup), "calibration": self._calibration}
+        return partial(Scorer, **choices), (f"{self._method.name}@{self._method.version}",)
 
     @property
     def method(self) -> str:
@@ -132,9 +135,9 @@ class Scorer:
         try:
             return self._admit(fields)
         except InputError as error:
-            return unscored(self, "invalid_row", str(error))
+            return unscored(self, Reason.INVALID_ROW, str(error))
         except CalibrationError as error:
-            return unscored(self, "calibration_mismatch", str(error))
+            return unscored(self, Reason.CALIBRATION_MISMATCH, str(error))
 
 
 def score(
@@ -188,6 +191,15 @@ def _loaded(calibration: Calibration | str | os.PathLike[str] | None) -> Calibra
     return Calibration.load(calibration)
 
 
+def method_of(scorer: Scorer) -> Method:
+    """For its traits and its version."""
+    return scorer._method
+
+
+def setup_of(scorer: Scorer) -> Setup:
+    return scorer._setup
+
+
 def score_rows(scorer: Scorer, rows: Sequence[Row], explain: bool = False) -> list[Result]:
     """Score rows that are already checked."""
     measure = partial(_measure, scorer._method, explain=explain)
@@ -198,14 +210,8 @@ def score_rows(scorer: Scorer, rows: Sequence[Row], explain: bool = False) -> li
 
 def unscored(scorer: Scorer, reason: str, message: str) -> Result:
     """The result of a row that never reached the method."""
-    return Result(
-        uncertainty=None,
-        reason=reason,
-        message=message,
-        n_samples=0,
-        **scorer._method.identity(),
-        accept=None if scorer.calibration is None else False,
-    )
+    result = _result(scorer._method, Row((), ()), Measure(None, (), None, Reason(reason), message))
+    return replace(result, accept=None if scorer.calibration is None else False)
 
 
 def _measure(method: Method, rows: Sequence[Row], explain: bool) -> list[Result]:
@@ -219,36 +225,41 @@ def _measure(method: Method, rows: Sequence[Row], explain: bool) -> list[Result]
 
 
 def _obstacle(method: Method, row: Row) -> Measure | None:
+    """Why the row can have no score, if there is a reason."""
+    if not method.min_samples:
+        return None
     usable = len(row.samples)
+    # The few samples that an outage leaves can easily agree, which must not read as confidence.
+    if row.failure and usable < max(method.min_samples, row.missing, row.wanted):
+        return Measure(None, reason=Reason.SAMPLING_FAILED, message=row.failure)
     if usable < method.min_samples:
         message = (
             f"{usable} of {usable + row.missing} samples can be used (empty ones cannot), "
             f"and {method.name} needs at least {method.min_samples}"
         )
-        return Measure(None, reason="too_few_samples", message=message)
-    if method.min_samples and "unfinished" in row.sampling_flags:
+        return Measure(None, reason=Reason.TOO_FEW_SAMPLES, message=message)
+    if Flag.UNFINISHED in row.flags:
         message = "every sample reached the token limit, perhaps while still thinking; raise it"
-        return Measure(None, reason="unfinished", message=message)
-    if method.min_samples and not row.samples[0] and not method.takes_vectors:
+        return Measure(None, reason=Reason.UNFINISHED, message=message)
+    if not row.samples[0] and not method.takes_vectors:
         message = f"{method.name} needs the samples' text; score vectors with the method seu"
-        return Measure(None, reason="no_text", message=message)
+        return Measure(None, reason=Reason.NO_TEXT, message=message)
     return None
 
 
 def _result(method: Method, row: Row, measure: Measure) -> Result:
     if measure.value is not None and not math.isfinite(measure.value):
-        measure = Measure(None, measure.flags, reason="not_finite", message="the score overflowed")
+        measure = Measure(None, measure.flags, None, Reason.NOT_FINITE, "the score overflowed")
     flags = measure.flags
     if row.missing:
-        flags += ("missing_samples",)
+        flags += (Flag.MISSING_SAMPLES,)
     if row.answer == "":
-        flags += ("empty_answer",)
-    flags += tuple(flag for flag in row.sampling_flags if flag not in flags)
+        flags += (Flag.EMPTY_ANSWER,)
     return Result(
         uncertainty=measure.value,
-        reason=measure.reason,
+        reason=measure.reason and str(measure.reason),
         message=measure.message,
-        flags=flags,
+        flags=tuple(dict.fromkeys(map(str, flags + row.flags))),
         n_samples=len(row.samples),
         method=method.name,
         method_version=method.version,

@@ -8,18 +8,10 @@ from rich.text import Text
 
 from semuq._ask import Answer
 from semuq._cli.display import console, plain
+from semuq._codes import Flag
 from semuq._results import Explanation
 
 _DOUBTFUL_SENTENCES = 3
-_FLAGS = {
-    "cut_off": "some replies reached the token limit (raise --max-tokens)",
-    "filtered": "the provider withheld some replies",
-    "cached_samples": "a cache repeated a reply, and the copies were left out",
-    "settings_refused": "the model refused the temperature or top-p, and used its own",
-    "answer_not_greedy": "the model refused temperature 0, so the answer is a sample too",
-    "missing_samples": "some samples were empty or failed, and were left out",
-    "refused": "the model declined to answer",
-}
 
 
 def show_answer(answer: Answer) -> None:
@@ -41,7 +33,7 @@ def _lines(answer: Answer) -> Iterator[tuple[str, RenderableType]]:
         chance = "" if answer.p_correct is None else f" ({answer.p_correct:.0%} likely to be right)"
         yield "Decision", Text.assemble(verdict, chance)
     if answer.flags:
-        notes = (f"{flag}: {_FLAGS[flag]}" if flag in _FLAGS else flag for flag in answer.flags)
+        notes = (f"{flag}: {Flag(flag).meaning}" for flag in answer.flags)
         yield "Flags", _text("\n".join(notes))
     if answer.explanation:
         yield from _reasons(answer.explanation)

@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
+from semuq import __version__
 from semuq._cli import commands
 from semuq._cli.display import note
+from semuq._cli.options import with_groups
 from semuq._errors import SemuqError
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"semuq {version('semuq')}")
+        print(f"semuq {__version__}")
         raise typer.Exit
 
 
@@ -35,7 +35,7 @@ def main() -> None:
     # Only the command that runs is imported, which keeps the time to a first score short.
     wanted = [name for name in names if sys.argv[1:2] == [name.replace("_", "-")]]
     for name in wanted or names:
-        app.command()(getattr(import_module(f"{commands.__name__}.{name}"), name))
+        app.command()(with_groups(getattr(import_module(f"{commands.__name__}.{name}"), name)))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="semuq")

@@ -9,12 +9,12 @@ DEFAULT_METHOD = "match"
 
 # Name -> "module:class" of each released version, oldest first. A version is never removed.
 METHODS = {
-    "match": ("match.v1:Match",),
-    "seu": ("seu:SEU",),
-    "se": ("semantic_entropy:SE",),
-    "dse": ("semantic_entropy:DSE",),
-    "kle": ("kle:KLE",),
-    "gnll": ("gnll:GNLL",),
+    "match": (".match.v1:Match",),
+    "seu": (".seu:SEU",),
+    "se": (".semantic_entropy:SE",),
+    "dse": (".semantic_entropy:DSE",),
+    "kle": (".kle:KLE",),
+    "gnll": (".gnll:GNLL",),
 }
 
 
@@ -30,5 +30,10 @@ def find_method(wanted: str) -> type[Method]:
             f"(it has {', '.join(versions)}); upgrade semuq"
         )
     module, _, attribute = versions.get(version, METHODS[name][-1]).partition(":")
-    method: type[Method] = getattr(import_module(f"{__name__}.{module}"), attribute)
+    method: type[Method] = getattr(import_module(module, __name__), attribute)
     return method
+
+
+def list_methods() -> list[str]:
+    """Every method and version that `Scorer` takes, such as "seu@1"."""
+    return [f"{name}@{i + 1}" for name, paths in METHODS.items() for i in range(len(paths))]

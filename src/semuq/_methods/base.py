@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, get_args
 
+from semuq._codes import Reason
 from semuq._errors import InputError
 from semuq._results import Explanation
 from semuq._rows import Row
@@ -13,9 +14,9 @@ Precision = Literal["int8", "float32"]
 Options = TypeVar("Options")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Setup:
-    """The user's choices. None leaves a choice to the method; models are names or objects."""
+    """`Scorer`'s arguments. None leaves a choice to the method; models are names or objects."""
 
     embedder: Any = None
     precision: Precision | None = None
@@ -23,6 +24,12 @@ class Setup:
     device: str | None = None
     threads: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.precision not in (None, *get_args(Precision)):
+            raise InputError(f"precision must be 'int8' or 'float32', not {self.precision!r}")
+        if self.threads is not None and (not isinstance(self.threads, int) or self.threads < 1):
+            raise InputError(f"threads must be a whole number of at least 1, not {self.threads!r}")
 
     def parse_options(self, kind: type[Options]) -> Options:
         """Fill a dataclass from `options`, whose values may be text from the command line."""
@@ -54,7 +61,7 @@ class Measure:
     value: float | None
     flags: tuple[str, ...] = ()
     explanation: Explanation | None = None
-    reason: str | None = None
+    reason: Reason | None = None
     message: str | None = None
 
 
@@ -66,9 +73,14 @@ class Method(ABC):
 
     name: ClassVar[str]
     version: ClassVar[int]
+    title: ClassVar[str] = ""  # in reports, where that is not its name
     min_samples: ClassVar[int] = 2
     uses_answer: ClassVar[bool] = False
+    uses_logprobs: ClassVar[bool] = False  # live calls then ask for them
     takes_vectors: ClassVar[bool] = False
+    model: ClassVar[Literal["embedder", "nli"] | None] = None  # which of `Setup`'s it loads
+    heavy: ClassVar[bool] = False  # seconds a row, not milliseconds
+    holds_gil: ClassVar[bool] = False  # so only processes give it more cores
 
     @abstractmethod
     def __init__(self, setup: Setup) -> None: ...

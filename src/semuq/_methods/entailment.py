@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from semuq._codes import Flag, Reason
 from semuq._methods.base import Measure, Method, Setup
 from semuq._models.nli import LABELS, Inference, Pair, open_nli
 from semuq._results import Explanation, Group
@@ -38,6 +39,8 @@ Options = TypeVar("Options", bound=NliOptions)
 
 
 class NliMethod(Method, Generic[Options]):
+    model = "nli"
+    heavy = True
     options_type: type[Options]
 
     def __init__(self, setup: Setup) -> None:
@@ -67,7 +70,7 @@ class NliMethod(Method, Generic[Options]):
             replies = {index: [found[pair] for pair in pairs] for index, pairs in asked.items()}
             truncated |= {i for i, reply in replies.items() if any(r.truncated for r in reply)}
         return [
-            replace(done[index], flags=("truncated",)) if index in truncated else done[index]
+            replace(done[index], flags=(Flag.TRUNCATED,)) if index in truncated else done[index]
             for index in range(len(rows))
         ]
 
@@ -75,7 +78,7 @@ class NliMethod(Method, Generic[Options]):
         texts = statements(row.samples, row.question if self.options.question else None)
         if len(set(texts)) > MAX_DISTINCT_SAMPLES:
             message = f"{self.name} takes at most {MAX_DISTINCT_SAMPLES} different samples a row"
-            return Measure(None, reason="too_many_samples", message=message)
+            return Measure(None, reason=Reason.TOO_MANY_SAMPLES, message=message)
         return (yield from self.inquire(row, texts, explain))
 
 

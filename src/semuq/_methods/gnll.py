@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from semuq._codes import Reason
 from semuq._methods.base import Measure, Method, Setup
 from semuq._rows import Row
 
@@ -17,8 +18,9 @@ class GNLLOptions:
 class GNLL(Method):
     name = "gnll"
     version = 1
+    title = "G-NLL"
     min_samples = 0
-    uses_answer = True
+    uses_answer = uses_logprobs = True
 
     def __init__(self, setup: Setup) -> None:
         self._options = setup.parse_options(GNLLOptions)
@@ -32,9 +34,9 @@ class GNLL(Method):
     def _measure(self, row: Row) -> Measure:
         if not row.answer_logprobs:
             message = "gnll needs 'answer_logprobs', the greedy answer's token log-probabilities"
-            return Measure(None, reason="no_logprobs", message=message)
+            return Measure(None, reason=Reason.NO_LOGPROBS, message=message)
         if row.answer == "":
             # A model can be very sure of saying nothing.
-            return Measure(None, reason="empty_answer", message="the answer is empty")
+            return Measure(None, reason=Reason.EMPTY_ANSWER, message="the answer is empty")
         length = len(row.answer_logprobs) if self._options.likelihood == "mean" else 1
         return Measure(abs(math.fsum(row.answer_logprobs)) / length)

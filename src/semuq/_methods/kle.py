@@ -40,6 +40,7 @@ class KLEOptions(NliOptions):
 class KLE(NliMethod[KLEOptions]):
     name = "kle"
     version = 1
+    title = "KLE"
     options_type = KLEOptions
 
     def __init__(self, setup: Setup) -> None:

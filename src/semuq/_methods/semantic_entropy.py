@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from semuq._codes import Reason
 from semuq._methods.base import Measure
 from semuq._methods.entailment import Grouping, Inquiry, NliMethod, cluster, entropy, explanation
 from semuq._rows import Row
@@ -15,6 +16,7 @@ class DSE(NliMethod[Grouping]):
 
     name = "dse"
     version = 1
+    title = "DSE"
     options_type = Grouping
 
     def inquire(self, row: Row, texts: list[str], explain: bool) -> Inquiry[Measure]:
@@ -34,13 +36,15 @@ class SE(NliMethod[SEOptions]):
 
     name = "se"
     version = 1
+    title = "SE"
+    uses_logprobs = True
     options_type = SEOptions
 
     def inquire(self, row: Row, texts: list[str], explain: bool) -> Inquiry[Measure]:
         logprobs = [tokens for tokens in row.sample_logprobs or () if tokens]
         if lacking := len(texts) - len(logprobs):
             message = f"se needs 'sample_logprobs', and {lacking} of {len(texts)} samples have none"
-            return Measure(None, reason="no_logprobs", message=message)
+            return Measure(None, reason=Reason.NO_LOGPROBS, message=message)
 
         groups = yield from cluster(texts, self.options)
         by_length = self.options.likelihood == "mean"

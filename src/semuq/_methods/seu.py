@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from semuq._codes import Flag, Reason
 from semuq._methods.base import Measure, Method, Setup
 from semuq._models.encoders import load_encoder
 from semuq._rows import Row
@@ -36,6 +37,8 @@ class SEUOptions:
 class SEU(Method):
     name = "seu"
     version = 1
+    title = "SEU"
+    model = "embedder"
     takes_vectors = True
 
     def __init__(self, setup: Setup) -> None:
@@ -79,24 +82,24 @@ class SEU(Method):
         repeats = Counter(samples)
         texts = sorted(repeats)
         counts: Counter[Hashable] = Counter()
-        flags = set()
+        flags: set[str] = set()
         for text, seen in zip(texts, self._encoder.get().see(texts), strict=True):
             counts[seen.key] += repeats[text]
             if seen.truncated:
-                flags.add("truncated")
+                flags.add(Flag.TRUNCATED)
             if seen.unknown_tokens:
-                flags.add("unknown_tokens")
+                flags.add(Flag.UNKNOWN_TOKENS)
         if len(counts) < len(texts) and len(counts) < len({"".join(t.split()) for t in texts}):
-            flags.add("indistinct")
+            flags.add(Flag.INDISTINCT)
         return counts, flags
 
 
 def _measure(vectors: NDArray[Any], counts: Counter[Hashable], flags: set[str]) -> Measure:
     if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
         message = "the embedder gave no usable vector for one of the samples"
-        return Measure(None, tuple(sorted(flags)), reason="embedding_failed", message=message)
+        return Measure(None, tuple(sorted(flags)), reason=Reason.EMBEDDING_FAILED, message=message)
     if _has_twins(vectors, list(counts)):
-        flags.add("indistinct")
+        flags.add(Flag.INDISTINCT)
     return Measure(seu(vectors, np.array(list(counts.values()))), tuple(sorted(flags)))
 
 

@@ -64,8 +64,9 @@ def open_nli(choice: Any, device: str | None = None, threads: int | None = None)
 
 def _load(name: str, device: str | None, threads: int | None) -> Classify:
     with extra("local", "An NLI model (for se, dse and kle)"):
-        from semuq._models.mnli import MnliClassifier
-    return MnliClassifier(name, device, threads)
+        from semuq._models.classifier import MnliClassifier
+    classify = MnliClassifier(name, LABELS, device, threads)
+    return lambda pairs: list(map(Inference._make, classify(pairs)))
 
 
 def _checked(output: Any, count: int) -> list[Inference]:

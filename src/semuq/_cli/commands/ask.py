@@ -10,6 +10,7 @@ from semuq._cli import llm_options as llm
 from semuq._cli import options
 from semuq._cli.display import note
 from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT
+from semuq._scorer import setup_of
 
 
 def ask(
@@ -30,28 +31,13 @@ def ask(
     extra_body: llm.ExtraBodyOption = None,
     concurrency: llm.ConcurrencyOption = DEFAULT_CONCURRENCY,
     timeout: llm.TimeoutOption = DEFAULT_TIMEOUT,
-    method: options.MethodOption = None,
-    embedder: options.EmbedderOption = None,
-    precision: options.PrecisionOption = None,
-    nli: options.NliOption = None,
-    option: options.MethodOptions = None,
-    device: options.DeviceOption = None,
-    calibration: options.CalibrationOption = None,
+    *,
+    scorer: options.ScorerOptions,
 ) -> None:
     """Ask an LLM a question, and see how far its answer can be trusted."""
     from semuq import _ask
     from semuq._cli.answer_view import show_answer
-    from semuq._scorer import Scorer
 
-    scorer = Scorer(
-        method,
-        embedder,
-        precision=precision,
-        nli=nli,
-        options=options.pairs(option),
-        calibration=calibration,
-        device=device,
-    )
     answer = _ask.ask(
         sys.stdin.read().strip() if question == "-" else question,
         model=model,
@@ -69,7 +55,7 @@ def ask(
         explain=True,
         concurrency=concurrency,
         timeout=timeout,
-        device=device,
+        device=setup_of(scorer).device,
     )
     if error := answer.sampling.get("error"):
         note(f"Some samples failed: {error}")

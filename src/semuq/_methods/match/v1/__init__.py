@@ -1,4 +1,4 @@
-"""`match`: compare what texts assert, word by word. `docs/match.md` describes the method."""
+"""`match@1`: compare what texts assert, word by word. Released, so nothing here may change."""
 
 from semuq._methods.match.v1.method import Match
 

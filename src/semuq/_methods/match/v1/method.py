@@ -25,7 +25,8 @@ _PARTNERS = 16
 class Match(Method):
     name = "match"
     version = 1
-    uses_answer = True
+    uses_answer = holds_gil = True
+    model = "embedder"
 
     def __init__(self, setup: Setup) -> None:
         setup.parse_options(NoOptions)

@@ -11,7 +11,6 @@ from transformers.utils import logging
 
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
-from semuq._models.nli import LABELS, Inference, Pair
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 # Far more than any real token's length. Text beyond it is dropped before the tokenizer sees it,
@@ -22,13 +21,15 @@ _CHARS_A_TOKEN = 16
 class MnliClassifier:
     """Batches pairs of like length. An overlong pair keeps its ends, where the answers are."""
 
-    def __init__(self, name: str, device: str | None, threads: int | None) -> None:
+    def __init__(
+        self, name: str, labels: Sequence[str], device: str | None, threads: int | None
+    ) -> None:
         folder = model_folder(name)
         if not sys.stderr.isatty():
             logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            self._order = _label_order(config.id2label or {}, name)
+            self._order = _label_order(config.id2label or {}, labels, name)
             self._device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
             self._tokenizer: Any = AutoTokenizer.from_pretrained(
                 folder, trust_remote_code=False, truncation_side="left"
@@ -55,17 +56,18 @@ class MnliClassifier:
         # The first pass is several times slower than the rest, and belongs to loading.
         self([("a", "b")])
 
-    def __call__(self, pairs: Sequence[Pair]) -> list[Inference]:
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[list[Any]]:
+        """For each pair, the labels' probabilities and whether it was cut."""
         kept = self._limit * _CHARS_A_TOKEN
         premises, hypotheses = ([self._as_text(pair[i][-kept:]) for pair in pairs] for i in (0, 1))
-        found: dict[int, Inference] = {}
+        found: dict[int, list[Any]] = {}
         with self._lock:
             encoded = self._tokenizer(premises, hypotheses, truncation=True, max_length=self._limit)
             for batch in self._batches([len(ids) for ids in encoded["input_ids"]]):
                 inputs = {key: [values[i] for i in batch] for key, values in encoded.items()}
                 for i, row in zip(batch, self._probabilities(inputs), strict=True):
                     cut = bool(encoded[i].overflowing) or max(map(len, pairs[i])) > kept
-                    found[i] = Inference._make([*row, cut])
+                    found[i] = [*row, cut]
         return [found[i] for i in range(len(pairs))]
 
     def _as_text(self, text: str) -> str:
@@ -94,12 +96,12 @@ class MnliClassifier:
         return probabilities
 
 
-def _label_order(id2label: dict[Any, str], name: str) -> list[int]:
-    """Where the model puts each of `LABELS`; models differ."""
+def _label_order(id2label: dict[Any, str], labels: Sequence[str], name: str) -> list[int]:
+    """Where the model puts each of `labels`; models differ."""
     found = {label.lower(): int(index) for index, label in id2label.items()}
-    if set(found) != set(LABELS):
+    if set(found) != set(labels):
         raise ModelError(
             f"{name!r} is not an MNLI classifier: its config.json has the labels "
-            f"{', '.join(id2label.values())}, not {', '.join(LABELS)}"
+            f"{', '.join(id2label.values())}, not {', '.join(labels)}"
         )
-    return [found[label] for label in LABELS]
+    return [found[label] for label in labels]
