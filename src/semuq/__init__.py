@@ -6,7 +6,8 @@ The names here and in `semuq.integrations` are the public interface; the rest ma
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from semuq._decisions.calibration import Calibration
+from semuq._calibration.calibration import Calibration
+from semuq._codes import Flag, Reason
 from semuq._errors import (
     CalibrationError,
     InputError,
@@ -15,18 +16,21 @@ from semuq._errors import (
     SamplingError,
     SemuqError,
 )
-from semuq._records import Explanation, Group, Result, Sentence, Span
+from semuq._methods import list_methods
+from semuq._results import Explanation, Group, Result, Sentence, Span
 from semuq._scorer import Scorer, score
 
 if TYPE_CHECKING:
     from semuq._ask import Answer, aask, ask
     from semuq._batch.batches import BatchScorer
-    from semuq._calibrate.public import calibrate
+    from semuq._evaluation.calibrating.public import calibrate
     from semuq._evaluation.stored import evaluate
     from semuq._files.public import read_rows
     from semuq._models.encoders.endpoint import OpenAIEmbedder
     from semuq._sampling.base import Usage
     from semuq.integrations.openai import wrap
+
+__version__ = "0.2.0"
 
 # Imported on first use, to keep the time to a first score short.
 _LAZY = {
@@ -36,7 +40,7 @@ _LAZY = {
     "Usage": "_sampling.base",
     "aask": "_ask",
     "ask": "_ask",
-    "calibrate": "_calibrate.public",
+    "calibrate": "_evaluation.calibrating.public",
     "evaluate": "_evaluation.stored",
     "read_rows": "_files.public",
     "wrap": "integrations.openai",
@@ -48,11 +52,13 @@ __all__ = [
     "Calibration",
     "CalibrationError",
     "Explanation",
+    "Flag",
     "Group",
     "InputError",
     "MissingExtraError",
     "ModelError",
     "OpenAIEmbedder",
+    "Reason",
     "Result",
     "SamplingError",
     "Scorer",
@@ -64,6 +70,7 @@ __all__ = [
     "ask",
     "calibrate",
     "evaluate",
+    "list_methods",
     "read_rows",
     "score",
     "wrap",
