@@ -17,7 +17,7 @@ from semuq._errors import (
     SemuqError,
 )
 from semuq._methods import list_methods
-from semuq._results import Explanation, Group, Result, Sentence, Span
+from semuq._results import Alternative, Explanation, Field, Group, Result, Sentence, Source, Span
 from semuq._scorer import Scorer, score
 
 if TYPE_CHECKING:
@@ -47,11 +47,13 @@ _LAZY = {
 }
 
 __all__ = [
+    "Alternative",
     "Answer",
     "BatchScorer",
     "Calibration",
     "CalibrationError",
     "Explanation",
+    "Field",
     "Flag",
     "Group",
     "InputError",
@@ -64,6 +66,7 @@ __all__ = [
     "Scorer",
     "SemuqError",
     "Sentence",
+    "Source",
     "Span",
     "Usage",
     "aask",

@@ -1,6 +1,6 @@
 """What scoring returns."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 RESULT_FORMAT = 1
@@ -25,6 +25,17 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """The place that supports a sentence, or contradicts it: `context[passage][start:end]`."""
+
+    passage: int
+    text: str
+    start: int
+    end: int
+    contradicts: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Sentence:
     """A sentence of the answer, `answer[start:end]`, with its own uncertainty."""
 
@@ -32,16 +43,46 @@ class Sentence:
     start: int
     end: int
     uncertainty: float
+    source: Source | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """Another value that samples give for a field, and the share of the samples that give it."""
+
+    value: Any
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """A field of a structured answer. `path` is a JSON Pointer."""
+
+    path: str
+    value: Any
+    uncertainty: float
+    alternatives: tuple[Alternative, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """Why a row got its score. Groups come largest first."""
+    """Why a row got its score.
+
+    Attributes:
+        groups: The samples that agree with each other, largest group first.
+        consensus: The best-supported text.
+        unsupported: The words of the answer that the evidence disputes.
+        sentences: Each sentence of the answer, with its own uncertainty.
+        focus: The words of the answer that answer the question.
+        fields: Each field of a JSON answer or a tool call.
+    """
 
     groups: tuple[Group, ...]
     consensus: str
     unsupported: tuple[Span, ...] = ()
     sentences: tuple[Sentence, ...] = ()
+    focus: tuple[Span, ...] = ()
+    fields: tuple[Field, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,7 +90,8 @@ class Result:
     """The score of one question. Higher is less certain; it is not a probability.
 
     Without a score, `uncertainty` is None, `reason` is a stable code and `message` explains it.
-    `p_correct` and `accept` are set only with a calibration.
+    `p_correct` and `accept` are set only with a calibration. `parts` holds the score from each
+    kind of evidence that `blend` used.
     """
 
     uncertainty: float | None
@@ -62,6 +104,7 @@ class Result:
     p_correct: float | None = None
     accept: bool | None = None
     explanation: Explanation | None = None
+    parts: dict[str, float] | None = field(default=None, hash=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of an output row, ready for JSON."""
@@ -77,6 +120,8 @@ class Result:
         }
         if self.accept is not None:
             fields.update(p_correct=self.p_correct, accept=self.accept)
+        if self.parts is not None:
+            fields["parts"] = dict(self.parts)
         if self.explanation is not None:
             fields["explanation"] = asdict(self.explanation)
         return fields

@@ -1,11 +1,12 @@
 """One question's input, checked once so that no method has to."""
 
+import json
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,17 @@ from semuq._errors import InputError
 from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 
 Logprobs = tuple[float, ...]
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: str
+
+
+class Token(NamedTuple):
+    text: str
+    logprob: float
+    top: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,6 +47,12 @@ class Row:
     answer_logprobs: Logprobs | None = None
     vectors: NDArray[np.float64] | None = None
     sampling: Mapping[str, Any] | None = None
+    passages: tuple[str, ...] = ()
+    answer_calls: tuple[ToolCall, ...] = ()
+    sample_calls: tuple[tuple[ToolCall, ...], ...] = ()
+    answer_tokens: tuple[Token, ...] | None = None
+    schema: Mapping[str, Any] | None = None
+    tools: Mapping[str, Any] | None = None
     flags: tuple[str, ...] = ()  # what sampling noted
     failure: str | None = None  # why calls for samples failed
     wanted: int = 0  # how many samples a calibration's round asked for, where there are fewer
@@ -49,6 +67,7 @@ class Row:
             positions=self.positions[:count],
             missing=self.positions[count - 1] + 1 - count if count else 0,
             sample_logprobs=self.sample_logprobs and self.sample_logprobs[:count],
+            sample_calls=self.sample_calls[:count],
             vectors=None if self.vectors is None else self.vectors[:count],
         )
 
@@ -90,6 +109,8 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         answer_logprobs=_logprobs(fields.get("answer_logprobs"), "answer_logprobs"),
         vectors=_vectors([vectors[i] for i in usable]) if vectors and usable else None,
         sampling=sampling or None,
+        passages=_passages(fields.get("context")),
+        sample_calls=((),) * len(usable),
         flags=tuple(f for f in flags if isinstance(f, str)) if _is_list(flags) else (),
         failure=failure if failure and isinstance(failure, str) else None,
     )
@@ -168,6 +189,16 @@ def _prompt(value: Any, name: str) -> str | None:
         value = "\n".join(map(message_text, value))
     text = _text(value, name)
     return None if is_blank(text) else text
+
+
+def _passages(value: Any) -> tuple[str, ...]:
+    """Each passage, chat message or record as a text; a blank one keeps its place."""
+    if _absent(value):
+        return ()
+    return tuple(
+        message_text(item) or (json.dumps(item, ensure_ascii=False, default=str) if item else "")
+        for item in (value if _is_list(value) else [value])
+    )
 
 
 def _logprobs(value: Any, name: str) -> Logprobs | None:

@@ -15,7 +15,7 @@ from semuq._errors import CalibrationError, InputError
 from semuq._methods import DEFAULT_METHOD, find_method
 from semuq._methods.base import Measure, Method, Precision, Setup
 from semuq._results import Result
-from semuq._rows import Row, parse_row
+from semuq._rows import Row, is_blank, parse_row
 
 _ROWS_AT_ONCE = 256
 
@@ -48,9 +48,10 @@ class Scorer:
         calibration: Calibration | str | os.PathLike[str] | None = None,
         device: str | None = None,
         threads: int | None = None,
+        llm: Any = None,
     ) -> None:
         embedder, nli = (str(m) if isinstance(m, os.PathLike) else m for m in (embedder, nli))
-        self._setup = Setup(embedder, precision, nli, device, threads, dict(options or {}))
+        self._setup = Setup(embedder, precision, nli, device, threads, dict(options or {}), llm)
         self._calibration = _loaded(calibration)
         if self._calibration is None:
             self._method = find_method(method or DEFAULT_METHOD)(self._setup)
@@ -226,6 +227,13 @@ def _measure(method: Method, rows: Sequence[Row], explain: bool) -> list[Result]
 
 def _obstacle(method: Method, row: Row) -> Measure | None:
     """Why the row can have no score, if there is a reason."""
+    if method.needs_answer and row.answer is None:
+        return Measure(None, reason=Reason.NO_ANSWER, message=f"{method.name} needs an 'answer'")
+    if method.needs_answer and not (row.answer or row.answer_calls):
+        return Measure(None, reason=Reason.EMPTY_ANSWER, message="the answer is empty")
+    if method.needs_context and all(map(is_blank, row.passages)):
+        message = f"{method.name} needs 'context', the passages that the answer should rest on"
+        return Measure(None, reason=Reason.NO_CONTEXT, message=message)
     if not method.min_samples:
         return None
     usable = len(row.samples)
@@ -264,4 +272,5 @@ def _result(method: Method, row: Row, measure: Measure) -> Result:
         method=method.name,
         method_version=method.version,
         explanation=measure.explanation,
+        parts=measure.parts,
     )

@@ -24,6 +24,7 @@ class Setup:
     device: str | None = None
     threads: int | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    llm: Any = None
 
     def __post_init__(self) -> None:
         if self.precision not in (None, *get_args(Precision)):
@@ -63,6 +64,7 @@ class Measure:
     explanation: Explanation | None = None
     reason: Reason | None = None
     message: str | None = None
+    parts: dict[str, float] | None = None
 
 
 class Method(ABC):
@@ -75,9 +77,16 @@ class Method(ABC):
     version: ClassVar[int]
     title: ClassVar[str] = ""  # in reports, where that is not its name
     min_samples: ClassVar[int] = 2
+    takes_samples: ClassVar[bool] = False  # though it needs none; live calls then draw them
     uses_answer: ClassVar[bool] = False
+    needs_answer: ClassVar[bool] = False  # without one that has content, there is no score
+    needs_context: ClassVar[bool] = False
     uses_logprobs: ClassVar[bool] = False  # live calls then ask for them
+    uses_tokens: ClassVar[bool] = False  # their texts and their rivals too
     takes_vectors: ClassVar[bool] = False
+    takes_calls: ClassVar[bool] = False  # for other methods a tool call is no answer
+    finds_refusals: ClassVar[bool] = False  # it sets the flag `refused` itself
+    one_scale: ClassVar[bool] = False  # 0 to 1, where 0.5 and up reads "probably does not agree"
     model: ClassVar[Literal["embedder", "nli"] | None] = None  # which of `Setup`'s it loads
     heavy: ClassVar[bool] = False  # seconds a row, not milliseconds
     holds_gil: ClassVar[bool] = False  # so only processes give it more cores
@@ -88,6 +97,10 @@ class Method(ABC):
     @classmethod
     def identity(cls) -> dict[str, Any]:
         return {"method": cls.name, "method_version": cls.version}
+
+    @classmethod
+    def reads_samples(cls) -> bool:
+        return cls.min_samples > 0 or cls.takes_samples
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:

@@ -25,7 +25,7 @@ _PARTNERS = 16
 class Match(Method):
     name = "match"
     version = 1
-    uses_answer = holds_gil = True
+    uses_answer = finds_refusals = holds_gil = True
     model = "embedder"
 
     def __init__(self, setup: Setup) -> None:
