@@ -17,6 +17,7 @@ from semuq._errors import (
     SemuqError,
 )
 from semuq._methods import list_methods
+from semuq._models import Embedder, NliModel
 from semuq._results import Explanation, Group, Result, Sentence, Span
 from semuq._scorer import Scorer, score
 
@@ -51,12 +52,14 @@ __all__ = [
     "BatchScorer",
     "Calibration",
     "CalibrationError",
+    "Embedder",
     "Explanation",
     "Flag",
     "Group",
     "InputError",
     "MissingExtraError",
     "ModelError",
+    "NliModel",
     "OpenAIEmbedder",
     "Reason",
     "Result",

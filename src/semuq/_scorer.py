@@ -52,6 +52,7 @@ class Scorer:
         embedder, nli = (str(m) if isinstance(m, os.PathLike) else m for m in (embedder, nli))
         self._setup = Setup(embedder, precision, nli, device, threads, dict(options or {}))
         self._calibration = _loaded(calibration)
+        self._pinned = "@" in str(method) or calibration is not None
         if self._calibration is None:
             self._method = find_method(method or DEFAULT_METHOD)(self._setup)
         else:
@@ -194,6 +195,11 @@ def _loaded(calibration: Calibration | str | os.PathLike[str] | None) -> Calibra
 def method_of(scorer: Scorer) -> Method:
     """For its traits and its version."""
     return scorer._method
+
+
+def is_pinned(scorer: Scorer) -> bool:
+    """Whether the user chose the method's version, and not just the newest."""
+    return scorer._pinned
 
 
 def setup_of(scorer: Scorer) -> Setup:
