@@ -17,6 +17,7 @@ from semuq._errors import (
     SemuqError,
 )
 from semuq._methods import list_methods
+from semuq._models import Embedder, NliModel
 from semuq._results import Alternative, Explanation, Field, Group, Result, Sentence, Source, Span
 from semuq._scorer import Scorer, score
 
@@ -52,6 +53,7 @@ __all__ = [
     "BatchScorer",
     "Calibration",
     "CalibrationError",
+    "Embedder",
     "Explanation",
     "Field",
     "Flag",
@@ -59,6 +61,7 @@ __all__ = [
     "InputError",
     "MissingExtraError",
     "ModelError",
+    "NliModel",
     "OpenAIEmbedder",
     "Reason",
     "Result",
