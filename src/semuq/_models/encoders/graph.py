@@ -11,6 +11,8 @@ a padded batch. Inputs:
 """
 
 import math
+import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,21 +20,26 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
-from semuq._models.encoders.layout import BertLayout
-
 Matrix = NDArray[np.float32]
 _CONTRIB = "com.microsoft"
 
 
-def build_graph(layout: BertLayout, int8: bool) -> tuple[bytes, Matrix]:
+def read_weights(file: Path) -> dict[str, Any]:
+    """A BERT-like model's weights, under the names that the graph asks for."""
+    renamed = {}
+    for name, value in load_file(file).items():
+        name = re.sub(r"^(?:ro)?berta?\.", "", name)
+        renamed[name.replace(".gamma", ".weight").replace(".beta", ".bias")] = value
+    return renamed
+
+
+def build_graph(
+    config: dict[str, Any], weights: dict[str, Any], int8: bool
+) -> tuple[bytes, Matrix]:
     """The serialised graph and the word table."""
-    weights = {
-        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): value
-        for name, value in load_file(layout.folder / "model.safetensors").items()
-    }
-    graph = _Graph(layout.config, weights, int8)
+    graph = Graph(config, weights, int8)
     hidden = graph.embeddings()
-    for layer in range(layout.config["num_hidden_layers"]):
+    for layer in range(config["num_hidden_layers"]):
         hidden = graph.layer(hidden, f"encoder.layer.{layer}")
     return graph.finish(hidden), graph.weight("embeddings.word_embeddings.weight")
 
@@ -58,7 +65,7 @@ def _hadamard(width: int) -> Matrix:
     return (matrix / math.sqrt(len(matrix))).astype(np.float32)
 
 
-class _Graph:
+class Graph:
     def __init__(self, config: dict[str, Any], weights: dict[str, Any], int8: bool) -> None:
         self._config, self._weights, self._int8 = config, weights, int8
         self._width: int = config["hidden_size"]

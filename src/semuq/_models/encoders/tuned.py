@@ -44,7 +44,15 @@ class TunedEncoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(layout.max_tokens)
         self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
-        self._model = BuiltModel(layout, precision, min(self._threads, _THREADS_A_RUN))
+        weights = layout.folder / "model.safetensors"
+
+        def build() -> tuple[bytes, NDArray[np.float32]]:
+            from semuq._models.encoders.graph import build_graph, read_weights
+
+            return build_graph(layout.config, read_weights(weights), precision == "int8")
+
+        threads = min(self._threads, _THREADS_A_RUN)
+        self._model = BuiltModel(weights, [precision, layout.config], build, threads)
         self._one_thread = Lazy(partial(self._model.open, 1))
 
     def see(self, texts: Sequence[str]) -> list[Seen]:

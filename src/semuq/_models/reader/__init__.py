@@ -1,0 +1,1 @@
+"""Learned networks that find what a reply says, and whether two replies say the same."""
