@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from semuq._server import wire
+from semuq._server import web
 from support.serving import QUESTION, ROW, proxying, serving
 
 CHAT = {"model": "m", "messages": QUESTION}
@@ -10,8 +10,8 @@ CHAT = {"model": "m", "messages": QUESTION}
 
 @pytest.fixture(scope="module")
 def guarded():
-    access = {"hosts": ("*.corp.test",), "max_body_bytes": 2000}
-    with proxying(upstream_key="operators-key", access=access) as running:
+    access = {"allow_host": ["*.corp.test"], "max_body_bytes": 2000}
+    with proxying(upstream_key="operators-key", **access) as running:
         yield running
 
 
@@ -89,7 +89,7 @@ def test_a_declared_length_is_refused_before_the_body_comes(client):
 
 
 def test_a_stalled_upload_gives_up_its_place(monkeypatch):
-    monkeypatch.setattr(wire, "BODY_SECONDS", 0.3)
+    monkeypatch.setattr(web, "BODY_SECONDS", 0.3)
     with serving(max_requests=1) as client, start_of_a_post(client, 100) as connection:
         assert connection.recv(12) == b"HTTP/1.1 408"
         assert client.post("/v1/score", json=ROW).status_code == 200
@@ -117,7 +117,7 @@ def test_an_api_key_guards_all_but_the_page_and_the_probe():
 )
 def test_which_key_goes_upstream(monkeypatch, ours, operators, sent):
     monkeypatch.setenv("OPENAI_API_KEY", "for-another-service")
-    with proxying(upstream_key=operators, access={"api_key": ours}) as (client, upstream):
+    with proxying(upstream_key=operators, api_key=ours) as (client, upstream):
         assert client.chat().semuq["uncertainty"] == 0
     assert [request.headers.get("authorization") for request in upstream.requests] == [sent, sent]
 

@@ -5,7 +5,6 @@ import threading
 import openai
 import pytest
 
-from semuq._server.settings import ProxySettings
 from support.endpoint import DROP, HANG, Response, choice, completion, error
 from support.serving import QUESTION, is_sample, match_scorer, proxying, serving, until
 
@@ -126,7 +125,7 @@ def test_an_upstream_that_is_down_or_hangs_up_is_502():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1?key=hush"
-        with serving(proxy=ProxySettings(upstream=url)) as client:
+        with serving(upstream=url) as client:
             for call in (client.chat, client.llm.models.list):
                 with pytest.raises(openai.APIStatusError, match="upstream failed") as caught:
                     call()
@@ -205,8 +204,8 @@ def test_a_caller_who_leaves_cancels_the_answer_and_the_samples(stream):
     head = f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
     with socket.create_server(("127.0.0.1", 0)) as upstream:
         upstream.settimeout(20)
-        settings = ProxySettings(upstream=f"http://127.0.0.1:{upstream.getsockname()[1]}/v1")
-        with serving(proxy=settings, max_requests=1) as client:
+        url = f"http://127.0.0.1:{upstream.getsockname()[1]}/v1"
+        with serving(upstream=url, max_requests=1) as client:
             with socket.create_connection(("127.0.0.1", client.base_url.port)) as caller:
                 caller.sendall(
                     f"POST /v1/chat/completions HTTP/1.1\r\n{head}\r\n\r\n{body}".encode()

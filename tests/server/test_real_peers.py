@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from semuq._server.settings import ProxySettings
 from support.endpoint import completion
 from support.needs import need
 from support.serving import proxying, serving
@@ -24,7 +23,7 @@ def test_the_openai_client_gets_a_score_from_llama_server(llama_server, stream):
     ]
     request = {"model": "smollm2", "messages": messages, "temperature": 0, "max_tokens": 16}
     # Five samples are more than the server's four slots allow in one call.
-    with serving(proxy=ProxySettings(upstream=llama_server, n=5)) as client:
+    with serving(upstream=llama_server, n=5) as client:
         assert [model.id for model in client.llm.models.list()] == ["smollm2"]
         text, verdict = client.said(stream, **request, extra_query={"explain": "true"})
     assert "1932" in text

@@ -13,9 +13,7 @@ import openai
 import uvicorn
 
 from semuq import Scorer
-from semuq._server.app import create_app
-from semuq._server.settings import Access, ProxySettings
-from semuq._server.workers import ThreadWorker
+from semuq._server.public import create_app
 from support.cli import SEMUQ
 from support.endpoint import Endpoint
 
@@ -55,10 +53,12 @@ class Client(httpx2.Client):
         return next((float(line.split()[-1]) for line in lines if line.startswith(f"{name} ")), 0)
 
 
+def serving(scorer=None, **settings):
+    return running(create_app(scorer or match_scorer(), **settings))
+
+
 @contextmanager
-def serving(scorer=None, proxy=None, **access):
-    scorer = scorer or match_scorer()
-    app = create_app(scorer, [ThreadWorker(scorer)], Access(**access), proxy)
+def running(app):
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -74,12 +74,10 @@ def serving(scorer=None, proxy=None, **access):
 
 
 @contextmanager
-def proxying(script=lambda request: "Lima", scorer=None, access=None, **settings):
+def proxying(script=lambda request: "Lima", scorer=None, **settings):
     """A client of the proxy, and the scripted upstream behind it."""
-    with Endpoint(script) as upstream:
-        proxy = ProxySettings(upstream=upstream.url, **settings)
-        with serving(scorer, proxy, **(access or {})) as client:
-            yield client, upstream
+    with Endpoint(script) as upstream, serving(scorer, upstream=upstream.url, **settings) as client:
+        yield client, upstream
 
 
 @contextmanager

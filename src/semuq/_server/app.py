@@ -1,9 +1,7 @@
 """Join the routes, the guard and the metrics into one application."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
@@ -14,51 +12,44 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from semuq._scorer import Scorer
-from semuq._server import pages, schemas
-from semuq._server.attended import CALLER_LEFT
-from semuq._server.batcher import Batcher
+from semuq._server import pages, reference
 from semuq._server.check import Checker
 from semuq._server.guard import Guard
 from semuq._server.metrics import Metrics, Timing
+from semuq._server.pool import ScoringPool
 from semuq._server.proxy import Proxy
 from semuq._server.score import ScoreRoute
 from semuq._server.settings import Access, ProxySettings
-from semuq._server.wire import Refusal, error_response, json_response
-from semuq._server.workers import Worker
-
-# A row for any method, which makes it load its models.
-WARM_UP = {"samples": ["Lima", "Cusco"], "sample_logprobs": [[-1], [-1]], "answer_logprobs": [-1]}
+from semuq._server.web import CALLER_LEFT, Refusal, error_response, json_response
 
 
-def create_app(
-    scorer: Scorer, workers: Sequence[Worker], access: Access, settings: ProxySettings | None
-) -> FastAPI:
+def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySettings) -> FastAPI:
     metrics = Metrics()
-    proxy = Proxy(Checker(scorer, settings, metrics), access) if settings else None
+    pool = ScoringPool(scorer, workers)
+    has_upstream = settings.upstream is not None
+    proxy = Proxy(Checker(scorer, settings, metrics), access) if has_upstream else None
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        await asyncio.gather(*(worker.score([WARM_UP], False) for worker in workers))
+        await pool.warm_up()
         yield
         if proxy:
             await proxy.upstream.aclose()
-        await asyncio.gather(*(worker.aclose() for worker in workers))
+        await pool.aclose()
 
     async def health(request: Request) -> Response:
-        return json_response({"status": "ok", "proxy": proxy is not None})
+        return json_response({"status": "ok", "proxy": has_upstream})
 
     async def report(request: Request) -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    # The handlers read their own bodies, to bound them; `schemas` describes them.
-    routes = [
-        Route("/v1/score", ScoreRoute(Batcher(workers), access, metrics).handle, methods=["POST"]),
+    # Plain routes, whose handlers read their own bodies to bound them; `reference` describes them.
+    api = [
+        Route("/v1/score", ScoreRoute(pool, access, metrics).score, methods=["POST"]),
         Route("/v1/chat/completions", proxy.chat if proxy else _no_upstream, methods=["POST"]),
         Route("/v1/models", proxy.upstream.models if proxy else _no_upstream),
-        Route("/healthz", health),
-        Route("/metrics", report),
-        *pages.routes(),
     ]
+    routes = [*api, Route("/healthz", health), Route("/metrics", report, name="metrics")]
     app = FastAPI(
         lifespan=lifespan,
         docs_url=None,
@@ -68,10 +59,10 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: _refuse, ClientDisconnect: _nobody_there},
     )
-    app.router.routes[:0] = routes
-    app.openapi = lambda: schemas.document(version("semuq"), proxy is not None)  # type: ignore[method-assign]
+    app.router.routes[:0] = [*routes, *pages.routes()]
+    app.openapi = lambda: reference.document(r for r in routes if r.endpoint is not _no_upstream)  # type: ignore[method-assign]
     app.add_middleware(Guard, access)
-    app.add_middleware(Timing, metrics)
+    app.add_middleware(Timing, metrics, [route.path for route in api])
     return app
 
 

@@ -122,7 +122,7 @@ class Check:
         result, row = assessment.result, assessment.row
         if result.uncertainty is None:
             failed = result.reason not in _ALWAYS_PASS
-            withheld = failed and self.may_withhold and self._settings.on_failure == "withhold"
+            withheld = failed and self.may_withhold and self._settings.withholds_failures
         else:
             withheld = self._settings.on_doubt == "withhold" and not result.accept
 
@@ -133,7 +133,7 @@ class Check:
             verdict.update(answer=row["answer"], samples=row["samples"])
         if checker.recorder and result.uncertainty is not None:
             verdict["record_id"] = await checker.recorder.keep(row)
-        checker.metrics.count_result(verdict)
+        checker.metrics.count_result(result)
         checker.metrics.withheld.inc(withheld)
         return verdict
 

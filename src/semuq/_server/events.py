@@ -12,7 +12,7 @@ from semuq._replies.chat import part
 from semuq._replies.streams import Gatherer
 from semuq._server.check import Check
 from semuq._server.upstream import failure
-from semuq._server.wire import encode, error_body, json_object
+from semuq._server.web import encode, error_body, json_object
 
 _EVENT_END = re.compile(rb"\r?\n\r?\n")
 _ABOUT_THE_REPLY = ("id", "created", "model", "system_fingerprint")

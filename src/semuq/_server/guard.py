@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from semuq._server.settings import Access
-from semuq._server.wire import Refusal, error_response
+from semuq._server.web import Refusal, error_response, route_path
 
 # No DNS record stands behind these, so no other site can point one of them at this server.
 _FIXED_HOST = re.compile(r"localhost|[\d.]+|\[[\da-f:.]+\]")
@@ -26,13 +26,13 @@ class Guard:
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] == "/healthz":
+        if scope["type"] != "http" or (path := route_path(scope)) == "/healthz":
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
-        is_work = scope["path"].startswith("/v1/")
+        is_work = path.startswith("/v1/")
         try:
             self._check_host(headers)
-            if is_work or scope["path"] == "/metrics":
+            if is_work or path == "/metrics":
                 _check_origin(headers)
                 self._check_key(headers)
             if is_work:
@@ -50,7 +50,7 @@ class Guard:
         host = _PORT.sub("", headers.get("host", "localhost").lower())
         if self._key is not None or _FIXED_HOST.fullmatch(host):
             return
-        if not any(fnmatchcase(host, allowed.lower()) for allowed in self._access.hosts):
+        if not any(fnmatchcase(host, allowed.lower()) for allowed in self._access.allow_host or ()):
             message = f"this server does not answer to the name {host!r}; see --allow-host"
             raise Refusal(403, "unknown_host", message)
 

@@ -10,11 +10,11 @@ from starlette.responses import Response, StreamingResponse
 
 from semuq._replies.chat import part
 from semuq._server import events
-from semuq._server.attended import Attended
 from semuq._server.check import Check, Checker
 from semuq._server.settings import Access
 from semuq._server.upstream import Upstream, unchanged, with_headers
-from semuq._server.wire import (
+from semuq._server.web import (
+    Attended,
     Refusal,
     encode,
     json_object,

@@ -12,7 +12,7 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._results import RESULT_FORMAT
-from semuq._server.wire import encode
+from semuq._server.web import encode
 
 
 class Recorder:

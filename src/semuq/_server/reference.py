@@ -1,237 +1,136 @@
-"""The OpenAPI description of the routes.
+"""What FastAPI needs to make the OpenAPI document.
 
-These models only describe. Rows are checked by `parse_row`, as they are everywhere else, and chat
-requests by the upstream.
+These models only describe. Rows are checked by `parse_row`, as they are everywhere else, and the
+proxy's requests by the upstream.
 """
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import models_json_schema
+from fastapi import Body, Depends, Query
+from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field
+from starlette.routing import Route
 
-from semuq._results import Explanation
+from semuq import __version__
+from semuq._codes import Flag, Reason
+from semuq._results import Result
+from semuq._sampling.base import Usage
 
-_LOGPROBS = "One log-probability for each token"
-_EXAMPLE: dict[str, Any] = {
-    "question": "Capital of Peru?",
-    "answer": "Lima",
-    "samples": ["Lima", "Lima", "Cusco"],
-}
+
+def _one_of(codes: Iterable[Reason | Flag]) -> Any:
+    return Field(description="\n".join(f"- `{code}`: {code.meaning}" for code in codes))
 
 
 class InputRow(BaseModel):
-    """One question's samples. Other fields are ignored."""
-
-    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+    """One question's evidence. Other fields are ignored."""
 
     id: str | float | None = Field(None, description="Sent back with the result.")
-    samples: list[str | None] = Field([], description="The model's answers to one prompt.")
-    question: str | None = Field(None, description="The prompt.")
-    context: str | list[str | dict[str, Any]] | None = Field(
-        None, description="Retrieved passages, or the chat's earlier messages."
-    )
+    question: str | None = Field(None, examples=["Capital of Peru?"])
+    context: str | list[Any] | None = Field(None, description="Passages, or earlier messages.")
     answer: str | None = Field(None, description="The reply that the user will see.")
-    answer_logprobs: list[float] | None = Field(None, description=f"{_LOGPROBS} of the answer.")
-    sample_logprobs: list[list[float] | None] | None = Field(
-        None, description=f"{_LOGPROBS} of each sample."
-    )
-    vectors: list[list[float] | None] | None = Field(
-        None, description="An embedding for each sample, for the method seu."
-    )
+    samples: list[str | None] = Field([], examples=[["Lima", "Lima", "Cusco"]])
+    answer_logprobs: list[float] | None = Field(None, description="One for each token.")
+    sample_logprobs: list[list[float] | None] | None = None
+    vectors: list[list[float] | None] | None = Field(None, description="The samples' embeddings.")
 
 
 class InputRows(BaseModel):
-    """Many rows."""
-
     rows: list[InputRow]
 
 
-class Score(BaseModel):
-    uncertainty: float | None = Field(description="Higher is less certain. Null without a score.")
-    reason: str | None = Field(description="A stable code for why there is no score.")
-    message: str | None = Field(description="The reason in words.")
-    flags: list[str] = Field(description="Stable codes, such as truncated and refused.")
-    n_samples: int = Field(description="How many samples were used.")
-    method: str
-    method_version: int
-    semuq_format: int = Field(description="The version of this format.")
-    p_correct: float | None = Field(None, description="With a calibration: the chance it is right.")
-    accept: bool | None = Field(None, description="With a calibration: the decision.")
-    explanation: Explanation | None = Field(
-        None, description="With explain=true. Positions count Unicode code points."
-    )
+@dataclass(frozen=True, kw_only=True)
+class OutputRow(Result):
+    """Higher is less certain. Positions in an explanation count Unicode code points."""
 
-
-class OutputRow(Score):
-    """One row's result."""
-
-    id: str | float | bool | None = Field(None, description="The input row's id, if it had one.")
+    reason: Annotated[str | None, _one_of(Reason)] = None
+    flags: Annotated[tuple[str, ...], _one_of(Flag)] = ()
+    semuq_format: int
+    id: str | float | bool | None = None
 
 
 class OutputRows(BaseModel):
-    """Results in the order of the rows."""
-
     rows: list[OutputRow]
 
 
-class Verdict(Score):
-    """What the proxy adds to a reply."""
+@dataclass(frozen=True, kw_only=True)
+class Verdict(OutputRow):
+    """What the proxy adds to a reply. `usage` is what the samples cost."""
 
-    withheld: bool = Field(description="Whether the fallback text took the answer's place.")
-    usage: dict[str, int] = Field(
-        description="What the samples cost: prompt_tokens, completion_tokens and requests."
-    )
-    record_id: str | None = Field(None, description="With --record: the id of the row kept.")
-    answer: str | None = Field(None, description="With explain=true: the text that was scored.")
-    samples: list[str | None] | None = Field(None, description="With explain=true.")
+    withheld: bool
+    usage: Usage
+    record_id: str | None = None
+    answer: str | None = None
+    samples: list[str | None] | None = None
 
 
-class ChatRequest(BaseModel):
-    """An OpenAI chat request. It goes upstream unchanged, with all its other fields."""
+class ChatRequest(BaseModel, extra="allow"):
+    """An OpenAI chat request. It goes upstream with all its fields."""
 
-    model: str | None = None
     messages: list[dict[str, Any]]
-    stream: bool | None = None
 
 
-class ChatCompletion(BaseModel):
+class ScoredReply(BaseModel, extra="allow"):
     """The upstream's reply, whole. In a stream, the last chunk has the added field."""
 
     semuq: Verdict
 
 
 class Health(BaseModel):
-    """The model is loaded and the server takes requests."""
-
-    status: Literal["ok"]
+    status: str
     proxy: bool = Field(description="Whether the server has an upstream.")
-
-
-class Error(BaseModel):
-    """Why a request was refused."""
-
-    message: str
-    type: str
-    code: str = Field(description="A stable code.")
 
 
 class ErrorReply(BaseModel):
     """The server's own errors have the shape of OpenAI's."""
 
-    error: Error
+    error: dict[str, str | None] = Field(description="`message`, `type` and a stable `code`.")
 
 
-def document(version: str, proxy: bool) -> dict[str, Any]:
-    models: list[type[BaseModel]] = [InputRows, OutputRows, Health, ErrorReply]
-    paths = {"/v1/score": {"post": _SCORE}}
-    if proxy:
-        models += [ChatRequest, ChatCompletion]
-        paths |= {"/v1/chat/completions": {"post": _CHAT}, "/v1/models": {"get": _MODELS}}
-    _, described = models_json_schema(
-        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
-    )
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "semuq", "version": version},
-        "paths": {**paths, "/healthz": {"get": _HEALTH}, "/metrics": {"get": _METRICS}},
-        "components": {
-            "schemas": described["$defs"],
-            "securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer"}},
-        },
-    }
+def _takes(body: Any) -> list[Any]:
+    def inputs(
+        body: Annotated[body, Body()],
+        explain: Annotated[bool, Query(description="Add why the score is what it is.")] = False,
+    ) -> None: ...
+
+    return [*_KEYED, Depends(inputs)]
 
 
-def _ref(model: type[BaseModel]) -> dict[str, Any]:
-    return {"$ref": f"#/components/schemas/{model.__name__}"}
-
-
-def _json(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"application/json": {"schema": schema}}
-
-
-def _one_or_many(row: type[BaseModel], rows: type[BaseModel]) -> dict[str, Any]:
-    return _json({"anyOf": [_ref(row), {"type": "array", "items": _ref(row)}, _ref(rows)]})
-
-
-def _errors(*statuses: int) -> dict[str, Any]:
-    content = _json(_ref(ErrorReply))
-    return {
-        str(status): {"description": _ERRORS[status], "content": content} for status in statuses
-    }
-
-
-_ERRORS = {
-    400: "The body is not JSON.",
-    401: "The API key is missing or wrong.",
-    403: "The request came from another origin's page, or names an unknown host.",
-    408: "The body came too slowly.",
-    413: "The body is too large.",
-    415: "The content type is not application/json.",
-    422: "The request has the wrong shape, or too many rows or samples.",
-    429: "Too many requests are in flight.",
-    502: "The upstream cannot be reached, or broke off.",
-    503: "The scoring model failed.",
-    504: "The upstream did not answer in time.",
-}
-_KEYED: dict[str, Any] = {"security": [{"apiKey": []}, {}]}
-_EXPLAIN = {
-    "name": "explain",
-    "in": "query",
-    "description": "Add the groups of agreeing samples, and the doubtful words and sentences.",
-    "schema": {"type": "boolean", "default": False},
-}
-_FROM_UPSTREAM = {"default": {"description": "The upstream's own status and body."}}
-
-_HEALTH = {
-    "operationId": "health",
-    "summary": "Whether the server is ready.",
-    "responses": {"200": {"description": "Ready.", "content": _json(_ref(Health))}},
-}
-_METRICS = {
-    "operationId": "metrics",
-    "summary": "Metrics for Prometheus.",
-    **_KEYED,
-    "responses": {
-        "200": {"description": "Prometheus's text format.", "content": {"text/plain": {}}},
-        **_errors(401, 403),
+_KEYED = [Depends(HTTPBearer(scheme_name="apiKey", description="If the server has an API key."))]
+_OPERATIONS: dict[str, dict[str, Any]] = {
+    "score": {
+        "summary": "Score one row or many; the reply has the shape that was sent.",
+        "dependencies": _takes(InputRow | list[InputRow] | InputRows),
+        "response_model": OutputRow | list[OutputRow] | OutputRows,
     },
-}
-_SCORE = {
-    "operationId": "score",
-    "summary": "Score one row of samples, or many.",
-    **_KEYED,
-    "parameters": [_EXPLAIN],
-    "requestBody": {"required": True, "content": _one_or_many(InputRow, InputRows)},
-    "responses": {
-        "200": {
-            "description": "Results, in the shape that was sent.",
-            "content": _one_or_many(OutputRow, OutputRows),
-        },
-        **_errors(400, 401, 403, 408, 413, 422, 429, 503),
+    "chat": {
+        "summary": "Ask the upstream, and score its answer.",
+        "dependencies": _takes(ChatRequest),
+        "response_model": ScoredReply,
     },
+    "models": {"summary": "List the upstream's models.", "dependencies": _KEYED},
+    "health": {"summary": "Whether the server is ready.", "response_model": Health},
+    "metrics": {"summary": "Metrics in Prometheus's text format.", "dependencies": _KEYED},
 }
-_CHAT = {
-    "operationId": "chat",
-    "summary": "Ask the upstream, and score its answer.",
-    **_KEYED,
-    "parameters": [_EXPLAIN],
-    "requestBody": {"required": True, "content": _json(_ref(ChatRequest))},
-    "responses": {
-        "200": {
-            "description": "The upstream's reply with its score.",
-            "content": {**_json(_ref(ChatCompletion)), "text/event-stream": {}},
-        },
-        **_errors(400, 401, 403, 408, 413, 415, 422, 429, 502, 504),
-        **_FROM_UPSTREAM,
-    },
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorReply, "description": "The request is refused."},
+    "5XX": {"model": ErrorReply, "description": "The scorer or the upstream failed."},
 }
-_MODELS = {
-    "operationId": "models",
-    "summary": "List the upstream's models.",
-    **_KEYED,
-    "responses": {
-        "200": {"description": "The upstream's reply.", "content": _json({})},
-        **_errors(401, 403, 429, 502, 504),
-        **_FROM_UPSTREAM,
-    },
-}
+
+
+def document(routes: Iterable[Route]) -> dict[str, Any]:
+    described = [
+        APIRoute(
+            route.path,
+            lambda: None,
+            methods=(route.methods or set()) - {"HEAD"},
+            operation_id=route.name,
+            responses=_ERRORS,
+            **_OPERATIONS[route.name],
+        )
+        for route in routes
+    ]
+    return get_openapi(title="semuq", version=__version__, routes=described)

@@ -10,31 +10,30 @@ from functools import partial
 import uvicorn
 
 from semuq._errors import InputError
-from semuq._scorer import Scorer
-from semuq._server.app import WARM_UP, create_app
+from semuq._scorer import Scorer, method_of
+from semuq._server.app import build_app
+from semuq._server.pool import WARM_UP
 from semuq._server.settings import Access, ProxySettings
-from semuq._server.workers import ProcessWorker, ThreadWorker, Worker
 
 # One event loop cannot feed more than this.
 _MOST_WORKERS = 4
 
 
 def run(
-    make_scorer: Callable[[], Scorer],
+    scorer: Scorer,
     address: tuple[str, int],
     workers: int | None,
     access: Access,
-    proxy: ProxySettings | None,
+    proxy: ProxySettings,
     announce: Callable[[str], None],
 ) -> None:
-    """`make_scorer` is pickled for the worker processes."""
-    scorer = make_scorer()
-    pool = _workers(scorer, make_scorer, workers)
-    app = create_app(scorer, pool, access, proxy)
+    if workers is None:  # a method that frees the interpreter's lock uses every core from a thread
+        workers = min(os.cpu_count() or 1, _MOST_WORKERS) if method_of(scorer).holds_gil else 0
+    app = build_app(scorer, workers, access, proxy)
     with _bind(*address) as listener:
         host, port = listener.getsockname()[:2]
         if access.api_key is None and not ipaddress.ip_address(host).is_loopback:
-            if proxy and proxy.upstream_key:
+            if proxy.upstream and proxy.upstream_key:
                 raise InputError(
                     f"anyone who can reach {host} could spend the upstream key; set SEMUQ_API_KEY"
                 )
@@ -60,13 +59,6 @@ class _Server(uvicorn.Server):
         # A full collection that walked all the libraries' objects would stall every request.
         gc.freeze()
         self._ready()
-
-
-def _workers(scorer: Scorer, make_scorer: Callable[[], Scorer], count: int | None) -> list[Worker]:
-    """Other methods than `match` have larger models, which use every core from one thread."""
-    if count is None:
-        count = min(os.cpu_count() or 1, _MOST_WORKERS) if scorer.method == "match" else 0
-    return [ProcessWorker(make_scorer) for _ in range(count)] or [ThreadWorker(scorer)]
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -7,21 +7,22 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from semuq._errors import SemuqError
-from semuq._server.batcher import Batcher
 from semuq._server.metrics import Metrics
-from semuq._server.settings import MAX_ROWS, Access
-from semuq._server.wire import Refusal, json_response, parse_json, read_body, wants_explanation
+from semuq._server.pool import ScoringPool
+from semuq._server.settings import Access
+from semuq._server.web import Refusal, json_response, parse_json, read_body, wants_explanation
 
+MAX_ROWS = 10_000
 _EVIDENCE = ("samples", "vectors", "answer_logprobs")
 
 
 class ScoreRoute:
-    def __init__(self, batcher: Batcher, access: Access, metrics: Metrics) -> None:
-        self._batcher = batcher
+    def __init__(self, pool: ScoringPool, access: Access, metrics: Metrics) -> None:
+        self._pool = pool
         self._access = access
         self._metrics = metrics
 
-    async def handle(self, request: Request) -> Response:
+    async def score(self, request: Request) -> Response:
         explain = wants_explanation(request)
         body = parse_json(await read_body(request, self._access.max_body_bytes))
         if isinstance(body, list):
@@ -44,13 +45,13 @@ class ScoreRoute:
             if isinstance(row, dict):
                 self._check(row, index)
         try:
-            results = await self._batcher.score(rows, explain)
+            results = await self._pool.score(rows, explain)
         except SemuqError as error:
             raise Refusal(503, "scorer_unavailable", str(error)) from None
         for result in results:
             self._metrics.count_result(result)
         return [
-            {"id": row["id"], **result} if isinstance(row, dict) and "id" in row else result
+            ({"id": row["id"]} if isinstance(row, dict) and "id" in row else {}) | result.to_dict()
             for row, result in zip(rows, results, strict=True)
         ]
 

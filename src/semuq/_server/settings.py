@@ -1,71 +1,109 @@
-"""The operator's choices. Nothing in a request can change them."""
+"""The operator's choices: the flags of `semuq serve`, and the arguments of `create_app`."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from typer import Option
 
 from semuq._errors import InputError
+from semuq._support import MAX_SAMPLES
 
-OnDoubt = Literal["annotate", "withhold"]
-OnFailure = Literal["pass", "withhold"]
+KEY_VARIABLES = {"api_key": "SEMUQ_API_KEY", "upstream_key": "SEMUQ_UPSTREAM_KEY"}
 
-MAX_ROWS = 10_000
-DEFAULT_FALLBACK = "I am not sure enough to answer that."
-DEFAULT_SAMPLE_TIMEOUT = 60.0
-
-
-def _check_key(option: str, key: str | None) -> None:
-    if key is not None and not (key and key == key.strip() and key.isascii() and key.isprintable()):
-        raise InputError(f"{option} must be printable ASCII, with no space or line break around it")
+_proxy = partial(Option, rich_help_panel="Proxy")
+_access = partial(Option, rich_help_panel="Access and limits")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Access:
     """Who may call, and how much they may ask for."""
 
-    api_key: str | None = field(default=None, repr=False)
-    hosts: tuple[str, ...] = ()
-    max_body_bytes: int = 8 * 2**20
-    max_samples: int = 128
-    max_requests: int = 256
+    api_key: Annotated[
+        str | None,
+        _access(envvar=KEY_VARIABLES["api_key"], help="Callers must send it as a bearer token."),
+    ] = None
+    allow_host: Annotated[
+        list[str] | None,
+        _access(metavar="NAME", help="A host name to answer to without a key. Repeatable."),
+    ] = None
+    max_body_bytes: Annotated[int, _access(min=1, help="Larger bodies get 413.")] = 8 * 2**20
+    max_samples: Annotated[int, _access(min=2, max=MAX_SAMPLES, help="Rows with more get 422.")] = (
+        128
+    )
+    max_requests: Annotated[int, _access(min=1, help="With so many at once, others get 429.")] = 256
 
     def __post_init__(self) -> None:
         _check_key("--api-key", self.api_key)
 
 
-DEFAULT_ACCESS = Access()
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class ProxySettings:
-    """Where chat requests go, how they are sampled, and what becomes of a doubtful answer.
+    """Where requests go, how they are sampled, and what becomes of a doubtful answer.
 
     A sampling setting left as None comes from the calibration, or else from the defaults.
     """
 
-    upstream: str
-    upstream_key: str | None = field(default=None, repr=False)
-    n: int | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    max_tokens: int | None = None
-    share: float = 1.0
-    sample_timeout: float = DEFAULT_SAMPLE_TIMEOUT
-    on_doubt: OnDoubt = "annotate"
-    on_failure: OnFailure = "pass"
-    fallback: str = DEFAULT_FALLBACK
-    record: Path | None = None
+    upstream: Annotated[
+        str | None, _proxy(metavar="URL", help="The base URL of an OpenAI-compatible API.")
+    ] = None
+    upstream_key: Annotated[
+        str | None,
+        _proxy(envvar=KEY_VARIABLES["upstream_key"], help="Sent upstream in place of a caller's."),
+    ] = None
+    n: Annotated[
+        int | None, _proxy("--samples", "-n", help="Samples for each answer.", show_default="10")
+    ] = None
+    temperature: Annotated[float | None, _proxy(help="Of the samples.", show_default="1")] = None
+    top_p: Annotated[float | None, _proxy(help="Of the samples.", show_default="0.95")] = None
+    max_tokens: Annotated[
+        int | None, _proxy(min=1, help="Of each sample.", show_default="the caller's, or 600")
+    ] = None
+    share: Annotated[float, _proxy(help="The share of requests to score, 0 to 1.")] = 1.0
+    sample_timeout: Annotated[
+        float, _proxy(help="Seconds that a finished answer waits for its samples.")
+    ] = 60.0
+    on_doubt: Annotated[
+        Literal["annotate", "withhold"],
+        _proxy(help="For an answer that the calibration rejects. Withholding buffers streams."),
+    ] = "annotate"
+    on_failure: Annotated[
+        Literal["pass", "withhold"] | None,
+        _proxy(help="For an answer that could not be checked.", show_default="as for doubt"),
+    ] = None
+    fallback: Annotated[str, _proxy(help="Said in place of a withheld answer.")] = (
+        "I am not sure enough to answer that."
+    )
+    record: Annotated[
+        Path | None,
+        _proxy(metavar="FILE", help="Append prompts, answers and samples to this .jsonl file."),
+    ] = None
 
     def __post_init__(self) -> None:
+        changed = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
+        # A key may lie in the environment, whether or not this server is a proxy.
+        if self.upstream is None and (idle := [n for n in changed if n != "upstream_key"]):
+            flag = "-n" if idle[0] == "n" else f"--{idle[0].replace('_', '-')}"
+            raise InputError(f"{flag} needs --upstream URL")
         _check_key("--upstream-key", self.upstream_key)
         if not 0 <= self.share <= 1:
             raise InputError(f"--share must be from 0 to 1, such as 0.1, not {self.share:g}")
         if not 0 < self.sample_timeout < math.inf:
             raise InputError(f"--sample-timeout must be above 0, not {self.sample_timeout:g}")
-        if self.fallback != DEFAULT_FALLBACK and not self.withholds:
+        if "fallback" in changed and not self.withholds:
             raise InputError("--fallback needs --on-doubt withhold or --on-failure withhold")
 
     @property
     def withholds(self) -> bool:
         return "withhold" in (self.on_doubt, self.on_failure)
+
+    @property
+    def withholds_failures(self) -> bool:
+        return (self.on_failure or self.on_doubt) == "withhold"
+
+
+def _check_key(option: str, key: str | None) -> None:
+    if key is not None and not (key and key == key.strip() and key.isascii() and key.isprintable()):
+        raise InputError(f"{option} must be printable ASCII, with no space or line break around it")

@@ -17,7 +17,7 @@ from semuq._sampling.endpoint import Endpoint
 from semuq._sampling.failures import CallError
 from semuq._sampling.secrets import find_secrets
 from semuq._server.settings import ProxySettings
-from semuq._server.wire import Refusal, encode
+from semuq._server.web import Refusal, encode
 
 _TIMEOUT = httpx2.Timeout(600, connect=10).as_dict()  # the openai client waits 600 s too
 _SAMPLE_RETRIES = 2  # someone is waiting for the answer
@@ -44,7 +44,7 @@ class Upstream:
     name = "the upstream"
 
     def __init__(self, settings: ProxySettings, *, callers_key_is_ours: bool) -> None:
-        url = _base_url(settings.upstream)
+        url = _base_url(settings.upstream or "")
         self._base = str(url.copy_with(query=None, fragment=None)).rstrip("/")
         self._own_query = dict(url.params)
         self._key = settings.upstream_key

@@ -1,18 +1,21 @@
-"""JSON in and out, and refusals in the shape that OpenAI's clients read."""
+"""What the routes share: bounded JSON bodies, refusals, and callers who hang up."""
 
 import asyncio
 import json
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
 from semuq._files.json_rows import too_deep
 from semuq._support import MAX_NESTING
 
 BODY_SECONDS = 30
+CALLER_LEFT = 499  # nginx's status for it; nobody receives it, but the metrics count it
 # Escaping all but ASCII also carries half a surrogate pair, which UTF-8 cannot.
 _ENCODER = json.JSONEncoder(separators=(",", ":"))
 
@@ -48,8 +51,6 @@ def json_response(
 
 
 def wants_explanation(request: Request) -> bool:
-    if not request.scope["query_string"]:
-        return False
     given = request.query_params.get("explain", "false").lower()
     if given not in ("true", "1", "false", "0"):
         raise Refusal(422, "invalid_request", "the parameter 'explain' must be true or false")
@@ -96,3 +97,45 @@ def json_object(data: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def route_path(scope: Scope) -> str:
+    """The path within this application, which may be mounted in another."""
+    path: str = scope["path"]
+    root = scope.get("root_path", "")
+    return path[len(root) :] if path.startswith(f"{root}/") else path
+
+
+class Attended(Response):
+    """Enters `exchange` and sends the response that it gives. The request must have been read."""
+
+    def __init__(self, exchange: AbstractAsyncContextManager[Response]) -> None:
+        super().__init__()
+        self._exchange = exchange
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        responding = False
+
+        async def respond() -> None:
+            nonlocal responding
+            async with self._exchange as response:
+                responding = True
+                # A streaming response would listen for the hang-up too; it hears nothing.
+                await response(scope, asyncio.Future, send)
+
+        async def cancel_on_hangup() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            work.cancel()
+
+        work = asyncio.create_task(respond())
+        watch = asyncio.create_task(cancel_on_hangup())
+        try:
+            await work
+        except asyncio.CancelledError:
+            if not watch.done():
+                raise
+            if not responding:
+                await Response(status_code=CALLER_LEFT)(scope, receive, send)
+        finally:
+            watch.cancel()
