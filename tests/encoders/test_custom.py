@@ -38,10 +38,10 @@ def test_an_endpoint_by_name_uses_the_usual_variables(monkeypatch):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (error(401, "the key sk-secret is wrong"), r"the key \[key\] is wrong"),
+        (error(401, "the key sk-secret is wrong"), r"the key \[hidden\] is wrong"),
         (error(400, "no such model"), "no such model"),
         (Response({"data": [{"index": 0, "embedding": [1.0]}]}), "one embedding for each text"),
-        (Response(b"<html>"), "one embedding for each text"),
+        (Response(b"<html>", headers={"content-type": "text/html"}), "base URL"),
     ],
 )
 def test_a_failing_endpoint_is_an_error_without_the_key(reply, cause):

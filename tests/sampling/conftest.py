@@ -1,8 +1,8 @@
 import pytest
 
-from semuq._sampling import transport
+from semuq._transport import retrying
 
 
 @pytest.fixture(autouse=True)
 def _short_backoff(monkeypatch):
-    monkeypatch.setattr(transport, "FIRST_WAIT", 0.0005)
+    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.0005)

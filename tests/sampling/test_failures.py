@@ -9,7 +9,7 @@ from email.utils import formatdate
 import pytest
 
 import semuq
-from semuq._sampling.failures import read_error
+from semuq._transport.failures import read_error
 from support.endpoint import DROP, HANG, Endpoint, Response, choice, completion, error
 
 KEY = "sk-test-0123456789/abcdef"

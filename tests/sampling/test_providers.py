@@ -8,12 +8,11 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 import semuq
-from semuq._replies.chat import read_choice
-from semuq._replies.streams import Gatherer
+from semuq._replies import CHAT
 from semuq._sampling.base import Sampling
 from semuq._sampling.connect import connect
-from semuq._sampling.failures import read_error
-from semuq._sampling.tasks import run
+from semuq._transport.failures import read_error
+from semuq._transport.tasks import run
 from support.endpoint import Endpoint, Response, choice, completion, error
 
 
@@ -301,8 +300,7 @@ JSON = st.recursive(
 
 @given(JSON)
 def test_no_shape_of_reply_crashes_its_reader(value):
-    gatherer = Gatherer()
-    gatherer.add({"choices": [value]})
-    for item in [value, {"message": value, "logprobs": value}, *gatherer.completion()["choices"]]:
-        assert isinstance(read_choice(item).text, str | None)
+    whole = {"choices": [value, {"message": value, "logprobs": value}]}
+    for reply in CHAT.read(whole) + CHAT.read(CHAT.gather([whole], False)):
+        assert isinstance(reply.text, str | None)
     assert read_error(200, value, {}).status >= 400

@@ -7,7 +7,7 @@ import pytest
 import semuq
 from semuq._sampling.base import Sampling
 from semuq._sampling.connect import connect
-from semuq._sampling.tasks import run as wait_for
+from semuq._transport.tasks import run as wait_for
 from support.cli import run
 from support.llama import MODEL, NAME
 from support.needs import need
@@ -87,7 +87,7 @@ def test_top_p_keeps_the_likeliest_tokens_in_proportion():
     need("torch")
     import torch
 
-    from semuq._sampling.generation import _pick
+    from semuq._sampling.backends.generation import _pick
 
     logprobs, random = torch.tensor([0.1, 0.6, 0.0, 0.3]).log(), torch.Generator().manual_seed(0)
     picks = [_pick(logprobs, Sampling(top_p=0.8), random) for _ in range(2000)]

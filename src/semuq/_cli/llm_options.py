@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from semuq._cli.options import pairs
+from semuq._cli.options import Group, pairs
+from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT
 
 
 def _llm(*names: str, **details: Any) -> Any:
@@ -55,6 +56,26 @@ ExtraBodyOption = Annotated[
 ]
 ConcurrencyOption = Annotated[int, _llm("--concurrency", help="The most calls in flight.")]
 TimeoutOption = Annotated[float, _llm("--timeout", help="Seconds to wait for one reply.")]
+
+
+def _choices(
+    base_url: BaseUrlOption = None,
+    model: ModelOption = None,
+    n: SamplesOption = None,
+    system: SystemOption = None,
+    temperature: TemperatureOption = None,
+    top_p: TopPOption = None,
+    max_tokens: MaxTokensOption = None,
+    seed: SeedOption = None,
+    logprobs: LogprobsOption = False,
+    extra_body: ExtraBodyOption = None,
+    concurrency: ConcurrencyOption = DEFAULT_CONCURRENCY,
+    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+) -> dict[str, Any]:
+    return {**locals(), "extra_body": request_fields(extra_body)}
+
+
+LlmOptions = Annotated[dict[str, Any], Group(_choices)]  # as `ask` and `sample` take them
 
 
 def request_fields(items: list[str] | None) -> dict[str, Any]:

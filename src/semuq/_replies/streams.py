@@ -1,61 +1,86 @@
-"""Put a streamed reply together."""
+"""A streamed reply: its server-sent events, and which of them wait for the score."""
 
 import json
-from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import Any
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Generic, TypeVar
 
-from semuq._replies.chat import content, part
+from semuq._replies.chat import Chat as Format
+from semuq._replies.chat import Json
 
-
-@dataclass
-class _Choice:
-    pieces: list[str] = field(default_factory=list)
-    others: dict[str, Any] = field(default_factory=dict)
-    tokens: list[Any] = field(default_factory=list)
-    finish_reason: str | None = None
-
-    def add(self, choice: Any) -> None:
-        delta = part(choice, "delta")
-        self.pieces.append(content(delta))
-        # Of refusals, tool calls and reasoning, it is enough to know that there were some.
-        self.others.update({key: value for key, value in delta.items() if value})
-        self.tokens += part(part(choice, "logprobs"), "content", list)
-        self.finish_reason = part(choice, "finish_reason", str) or self.finish_reason
+T = TypeVar("T")
+_BLANK_LINE = re.compile(rb"(?>\r\n|\r|\n){2}")
 
 
-class Gatherer:
-    """Takes chunks, whose choices may be interleaved or absent, and gives one completion."""
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`data` is empty for a comment, for [DONE] (`done`), and for other text (`unreadable`)."""
 
+    raw: bytes
+    data: Json
+    done: bool = False
+    unreadable: bool = False
+
+
+class EventParser:
     def __init__(self) -> None:
-        self._choices: defaultdict[int, _Choice] = defaultdict(_Choice)
-        self._fields: dict[str, Any] = {}
+        self._rest = bytearray()
 
-    def add(self, chunk: Any) -> None:
-        if isinstance(chunk, dict):
-            self._fields.update({key: value for key, value in chunk.items() if value})
-        for choice in part(chunk, "choices", list):
-            self._choices[part(choice, "index", int)].add(choice)
+    def feed(self, data: bytes) -> list[Event]:
+        """The events that `data` completes. Only new bytes are searched."""
+        seen = max(len(self._rest) - 2, 0)
+        self._rest += data
+        ends = [0, *(found.end() for found in _BLANK_LINE.finditer(self._rest, seen))]
+        events = [_event(bytes(self._rest[a:b])) for a, b in pairwise(ends)]
+        del self._rest[: ends[-1]]
+        return events
 
-    def completion(self) -> dict[str, Any]:
-        """A choice that never finished was broken off, and counts as failed."""
-        choices = [
-            {
-                "index": index,
-                "message": {**choice.others, "content": "".join(choice.pieces)},
-                "logprobs": {"content": choice.tokens},
-                "finish_reason": choice.finish_reason or "error",
-            }
-            for index, choice in sorted(self._choices.items())
-        ]
-        return {**self._fields, "choices": choices}
+    def close(self) -> list[Event]:
+        """The last event, where no blank line followed it."""
+        return [_event(bytes(self._rest).rstrip() + b"\n\n")] if self._rest.strip() else []
 
 
-def gather_events(body: bytes) -> dict[str, Any]:
-    """The completion in a whole stream of server-sent events."""
-    gatherer = Gatherer()
-    for line in body.splitlines():
-        name, _, data = line.partition(b":")
-        if name == b"data" and data.strip() not in (b"", b"[DONE]"):
-            gatherer.add(json.loads(data))
-    return gatherer.completion()
+class Tail(Generic[T]):
+    """Gathers a stream, and holds back its closing events, or with `hold_all` every one.
+
+    `held` are the items that still wait. The last of them are the events in `closing`.
+    """
+
+    def __init__(self, format: Format, hold_all: bool = False) -> None:
+        self._format, self._hold_all = format, hold_all
+        self._events: list[Json] = []
+        self.held: list[T] = []
+        self.closing: list[Json] = []
+
+    def add(self, event: Json, item: T) -> list[T]:
+        """Note `event`, which the caller has as `item`, and give the items that may go out now."""
+        self._events.append(event)
+        self.held.append(item)
+        self.closing = [*self.closing, event] if self._format.is_closing(event) else []
+        if self.closing or self._hold_all:
+            return []
+        ready, self.held = self.held, []
+        return ready
+
+    def body(self, done: bool = False) -> Json:
+        """The reply so far as a whole body. `done` says that [DONE] was seen."""
+        return self._format.gather(self._events, done)
+
+
+def _event(raw: bytes) -> Event:
+    lines = (line.partition(b":") for line in raw.splitlines())
+    text = b"\n".join(value for name, _, value in lines if name == b"data").strip()
+    try:
+        data: Any = json.loads(text) if text not in (b"", b"[DONE]") else {}
+    except (ValueError, RecursionError):
+        data = None
+    readable = isinstance(data, dict)
+    return Event(raw, data if readable else {}, text == b"[DONE]", not readable)
+
+
+class Gatherer(list[Json]):
+    add = list.append
+
+    def completion(self) -> Json:
+        return Format().gather(self, False)

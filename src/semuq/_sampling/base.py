@@ -1,12 +1,15 @@
 """What is asked of an LLM, and what comes back."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, Protocol
 
 from semuq._errors import InputError
+from semuq._replies import FAILED as FAILED
+from semuq._replies import Reply as Reply
+from semuq._replies import Usage as Usage
 from semuq._support import MAX_SAMPLES
 
 Messages = Sequence[Mapping[str, Any]]
@@ -16,7 +19,6 @@ LOCAL = "hf:"
 DEFAULT_SAMPLES = 10
 DEFAULT_CONCURRENCY = 16
 DEFAULT_TIMEOUT = 120.0
-DEFAULT_RETRIES = 7
 SEEDS = 2**31  # the range that every provider takes
 
 
@@ -56,38 +58,6 @@ class Sampling:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
-    """A final answer without its thinking text; None when it is empty, refused or failed."""
-
-    text: str | None
-    finish_reason: str | None = None
-    logprobs: tuple[float, ...] | None = None
-    after_thought: bool = False
-
-
-FAILED = Reply(None, "error")
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    """Tokens as the LLM counted them, and the number of calls that it answered."""
-
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    requests: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.prompt_tokens:,} prompt and {self.completion_tokens:,} completion tokens"
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.prompt_tokens + other.prompt_tokens,
-            self.completion_tokens + other.completion_tokens,
-            self.requests + other.requests,
-        )
-
-
-@dataclass(frozen=True, slots=True)
 class Draw:
     """As many replies as were asked for. `error` says why any of them failed.
 
@@ -95,7 +65,7 @@ class Draw:
     """
 
     replies: tuple[Reply, ...] = ()
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     used: Mapping[str, Any] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
     error: str | None = None
@@ -111,6 +81,15 @@ class Draw:
 
 
 Keep = Callable[[Draw], None]
+
+
+class LLMFunction(Protocol):
+    """Your own LLM: a function or object, sync or async, that gives one new reply a call.
+
+    It is also given those of `temperature`, `top_p`, `max_tokens` and `seed` that it names.
+    """
+
+    def __call__(self, prompt: Any, /) -> str | Awaitable[str | None] | None: ...
 
 
 class Sampler(Protocol):

@@ -1,14 +1,15 @@
 """From a question to a prompt, and from what was drawn to a row."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
 from semuq._errors import InputError
-from semuq._replies.chat import may_be_thinking, without_cut_thought
-from semuq._rows import is_blank, message_text, parse_row
+from semuq._replies import is_blank, message_text
+from semuq._replies.text import is_history as is_history
+from semuq._rows import parse_row
 from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, as_messages
-from semuq._sampling.tasks import together
+from semuq._transport.tasks import together
 
 
 def make_prompt(question: Any, context: Any = None, system: str | None = None) -> Prompt:
@@ -44,11 +45,6 @@ def plain_messages(messages: Iterable[Any]) -> list[Any]:
     return [item.to_dict() if hasattr(item, "to_dict") else item for item in messages]
 
 
-def is_history(value: Any) -> bool:
-    messages = value if isinstance(value, Sequence) else ()
-    return bool(messages) and all(isinstance(m, Mapping) and "role" in m for m in messages)
-
-
 def asked(prompt: Prompt, context: Any = None) -> dict[str, Any]:
     """A row's `question`, which is the user's last turn, and `context`, which is the rest."""
     messages = plain_messages(as_messages(prompt))
@@ -76,7 +72,7 @@ def drawn_fields(answer: Draw, samples: Draw, logprobs: bool) -> dict[str, Any]:
     """`sampling.error` is there only when a call failed; drawing again may then mend the row."""
     replies = answer.replies + samples.replies
     if any(reply.after_thought for reply in replies):
-        replies = tuple(map(without_cut_thought, replies))
+        replies = tuple(reply.without_cut_thought() for reply in replies)
     first, *rest = replies
     row: dict[str, Any] = {"answer": first.text or "", "samples": [reply.text for reply in rest]}
     if logprobs:
@@ -96,7 +92,7 @@ def _record(answer: Draw, samples: Draw) -> dict[str, Any]:
     roomy = (record.get("max_tokens") or 0) >= Sampling().max_tokens
     found = {
         "cut_off": "length" in reasons,
-        "unfinished": roomy and all(map(may_be_thinking, samples.replies)),
+        "unfinished": roomy and all(reply.may_be_thinking for reply in samples.replies),
         "filtered": bool(reasons & {"content_filter", "refusal"}),
     }
     record["flags"] = [*whole.flags, *filter(found.get, found)]

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semuq._errors import InputError, ModelError
+from semuq._errors import InputError, ModelError, SamplingError
+from semuq._transport.failures import CallError
+from semuq._transport.http import openai_line
+from semuq._transport.retrying import Transport
+from semuq._transport.tasks import run
 
 _REFUSED = (400, 413, 422)
 
@@ -26,19 +30,14 @@ class OpenAIEmbedder:
         api_key: str | None = None,
         batch_size: int = 64,
     ) -> None:
-        import openai
-
         if batch_size < 1:
             raise InputError(f"batch_size must be at least 1, not {batch_size}")
-        self._key = api_key or os.environ.get("OPENAI_API_KEY")
-        if not (self._key or base_url or os.environ.get("OPENAI_BASE_URL")):
+        if not any((api_key, base_url, os.getenv("OPENAI_API_KEY"), os.getenv("OPENAI_BASE_URL"))):
             raise ModelError(f"the embedder openai:{model} needs OPENAI_API_KEY or OPENAI_BASE_URL")
         self.name = f"openai:{model}"
         self._model = model
         self._batch_size = batch_size
-        self._client = openai.OpenAI(
-            base_url=base_url, api_key=self._key or "none", max_retries=4, timeout=120
-        )
+        self._transport = Transport(openai_line(base_url, api_key, 120), 64, retries=4)
 
     def encode(self, texts: list[str]) -> NDArray[np.float64]:
         """One vector a text; NaN for a text that the endpoint refuses."""
@@ -60,20 +59,15 @@ class OpenAIEmbedder:
         return np.array(vectors, dtype=np.float64)
 
     def _request(self, texts: list[str], *, may_refuse: bool) -> list[Any]:
-        import openai
-
+        request = {"model": self._model, "input": texts, "encoding_format": "float"}
         try:
-            reply = self._client.embeddings.create(
-                model=self._model, input=texts, encoding_format="float"
-            )
-            by_index = {item.index: list(item.embedding) for item in reply.data}
+            data = run(self._transport.call(request, {"path": "embeddings"})).body["data"]
+            by_index = {item["index"]: list(item["embedding"]) for item in data}
             return [by_index[index] for index in range(len(texts))]
-        except openai.OpenAIError as error:
-            if may_refuse and getattr(error, "status_code", None) in _REFUSED:
+        except (CallError, SamplingError) as error:
+            if may_refuse and getattr(error, "status", None) in _REFUSED:
                 return []
-            cause = str(error).replace(self._key, "[key]") if self._key else str(error)
-        except (AttributeError, KeyError, TypeError, ValueError):
+            cause = str(error)
+        except (KeyError, TypeError):
             cause = "its reply does not hold one embedding for each text"
-        raise ModelError(
-            f"the embedder {self.name} at {self._client.base_url.host} failed: {cause}"
-        )
+        raise ModelError(f"the embedder {self.name} at {self._transport.line.name} failed: {cause}")

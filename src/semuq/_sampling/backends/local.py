@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from semuq._errors import ModelError
 from semuq._sampling.base import LOCAL, Draw, Keep, Prompt, Sampling
-from semuq._sampling.tasks import in_thread
-from semuq._support import extra
+from semuq._support import Lazy, extra
+from semuq._transport.tasks import call_in
 
 with extra("local", "A local LLM (for an endpoint, give a base URL or set OPENAI_API_KEY)"):
-    from semuq._sampling.generation import Generator
+    from semuq._sampling.backends.generation import Generator
 
 _BATCH = 32
 # The last model stays loaded between questions. One thread runs it, since a batch uses every core.
@@ -21,7 +21,7 @@ _thread = ThreadPoolExecutor(1)
 class LocalModel:
     def __init__(self, name: str, device: str | None) -> None:
         self._name = name
-        self._device = device
+        self._generator = Lazy(lambda: _load(name.removeprefix(LOCAL), device))
 
     async def model(self) -> str:
         return self._name
@@ -34,7 +34,7 @@ class LocalModel:
         try:
             for start in range(0, n, _BATCH):
                 positions = range(start, min(start + _BATCH, n))
-                draw = await in_thread(_thread, self._batch, prompt, positions, sampling, abandoned)
+                draw = await call_in(_thread, self._batch, prompt, positions, sampling, abandoned)
                 if keep and not draw.error:
                     keep(draw)
                 whole += draw
@@ -48,7 +48,7 @@ class LocalModel:
     def _batch(
         self, prompt: Prompt, positions: range, sampling: Sampling, abandoned: threading.Event
     ) -> Draw:
-        generator = _load(self._name.removeprefix(LOCAL), self._device)
+        generator = self._generator.get()
         try:
             draw = generator.draw(prompt, positions, sampling, abandoned)
         except RuntimeError as error:  # torch's errors, such as a device that is out of memory

@@ -8,10 +8,11 @@ from copy import deepcopy
 from typing import Any
 
 from semuq._errors import InputError
-from semuq._replies.chat import read_text
-from semuq._sampling.base import FAILED, Draw, Keep, Prompt, Sampling, Usage
-from semuq._sampling.secrets import keys_in_environment, redact
-from semuq._sampling.tasks import in_thread, together
+from semuq._replies import FAILED, Usage
+from semuq._replies.text import read_text
+from semuq._sampling.base import Draw, Keep, Prompt, Sampling
+from semuq._transport.secrets import keys_in_environment, redact
+from semuq._transport.tasks import PerLoop, call_in, together
 
 
 class Function:
@@ -20,7 +21,7 @@ class Function:
     def __init__(self, function: Callable[..., Any], model: str | None, concurrency: int) -> None:
         self._function = function
         self._model = model
-        self._slots = asyncio.Semaphore(concurrency)
+        self._slots = PerLoop(lambda: asyncio.Semaphore(concurrency))
         self._threads = ThreadPoolExecutor(concurrency)
         try:
             self._named = list(inspect.signature(function).parameters)[1:]
@@ -43,11 +44,9 @@ class Function:
         settings = sampling.settings(at)
         given = {name: value for name, value in settings.items() if name in self._named}
         try:
-            async with self._slots:
+            async with self._slots.get():
                 # A copy, since a function may append to the history that it is given.
-                text = await in_thread(self._threads, self._function, deepcopy(prompt), **given)
-                if inspect.isawaitable(text):
-                    text = await text
+                text = await call_in(self._threads, self._function, deepcopy(prompt), **given)
         except Exception as error:  # the user's code: one failure is one missing sample
             cause = redact(f"{type(error).__name__}: {error}", keys_in_environment())
             return Draw((FAILED,), error=cause)
@@ -55,7 +54,7 @@ class Function:
             kind = type(text).__name__
             raise InputError(f"the LLM function must return text or None, not {kind}")
         used = {"model": self._model} | {name: given.get(name) for name in settings}
-        draw = Draw((read_text(text),), Usage(requests=1), used)
+        draw = Draw((read_text(text or ""),), Usage(requests=1), used)
         if keep:
             keep(draw)
         return draw

@@ -8,14 +8,13 @@ from langchain_core.runnables import RunnableBinding
 from pydantic import SecretStr
 
 from semuq._errors import InputError
-from semuq._sampling.failures import CallError, framework_error
-from semuq._sampling.secrets import keys_in_environment
-from semuq._sampling.transport import Response
+from semuq._transport.failures import CallError, framework_error
+from semuq._transport.retrying import Response
+from semuq._transport.secrets import keys_in_environment
 
 _SETTINGS = ("temperature", "top_p", "seed", "logprobs")
 _TOKEN_LIMITS = ("max_tokens", "max_output_tokens", "max_new_tokens", "num_predict")
 _FINISH_REASONS = ("finish_reason", "stop_reason", "done_reason")
-_AS_OPENAI = {"max_tokens": "length", "safety": "content_filter"}
 
 
 class ChatModelLine:
@@ -59,13 +58,9 @@ class ChatModelLine:
 
 def _completion(message: Any) -> dict[str, Any]:
     details, usage = message.response_metadata, message.usage_metadata or {}
-    reason = str(next(filter(None, map(details.get, _FINISH_REASONS)), "stop")).lower()
+    reason = str(next(filter(None, map(details.get, _FINISH_REASONS)), "stop"))
     reply = {**message.additional_kwargs, "content": message.text, "tool_calls": message.tool_calls}
-    choice = {
-        "message": reply,
-        "finish_reason": _AS_OPENAI.get(reason, reason),
-        "logprobs": details.get("logprobs"),
-    }
+    choice = {"message": reply, "finish_reason": reason, "logprobs": details.get("logprobs")}
     tokens = {
         "prompt_tokens": usage.get("input_tokens"),
         "completion_tokens": usage.get("output_tokens"),

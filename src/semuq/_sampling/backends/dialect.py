@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from semuq._sampling.failures import CallError
+from semuq._transport.failures import CallError
 
 # Where a refusal names several ("temperature and top_p cannot both be set"), the first goes.
 _OPTIONAL = ("logprobs", "seed", "top_p", "temperature")

@@ -18,9 +18,9 @@ from transformers.utils import logging
 
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
-from semuq._replies import chat as replies
-from semuq._rows import message_text
-from semuq._sampling.base import FAILED, Draw, Prompt, Reply, Sampling, Usage, as_messages
+from semuq._replies import FAILED, Reply, Usage, message_text
+from semuq._sampling.base import Draw, Prompt, Sampling, as_messages
+from semuq._text import first_token, read_text
 
 
 @dataclass
@@ -124,15 +124,15 @@ class Generator:
         text = self._tokenizer.decode(
             item.tokens[: -1 if ended else None], skip_special_tokens=True
         )
-        reply = replies.read_text(text, "stop" if ended else "length")
+        reply = read_text(text, "stop" if ended else "length")
         if thinking:
-            reply = replies.without_cut_thought(reply)
+            reply = reply.without_cut_thought()
         if reply.text is None or not logprobs:
             return reply
         start = 0
         if reply.after_thought:
             pieces = [self._tokenizer.decode([token]).encode() for token in item.tokens]
-            start = replies.first_token(reply.text, pieces)
+            start = first_token(reply.text, pieces)
         return replace(reply, logprobs=tuple(item.logprobs[start:]) or None)
 
 

@@ -1,0 +1,65 @@
+"""Keep keys out of errors, logs and stored replies."""
+
+import logging
+import os
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
+
+_SECRET_NAME = re.compile(r"key|token|secret|sig|auth|password|code", re.IGNORECASE)
+_SECRET_IN_PATH = re.compile(r"sk-[^/]+|[^/]{24,}")
+# Local servers are given placeholders such as "ollama", which an answer may well contain.
+SHORTEST_IN_ANSWERS = 8
+
+_in_use: ContextVar[frozenset[str]] = ContextVar("secrets", default=frozenset())
+
+
+def find_secrets(url: str, *named: Mapping[str, object]) -> frozenset[str]:
+    """What could be a key in an address, and in headers or query parameters."""
+    parts = urlsplit(url)
+    pairs = parse_qsl(parts.query) + [pair for values in named for pair in values.items()]
+    found = [
+        value.strip().rpartition(" ")[2]  # without its scheme, such as "Bearer"
+        for name, value in pairs
+        if isinstance(value, str) and _SECRET_NAME.search(name)
+    ]
+    found += _SECRET_IN_PATH.findall(parts.path)
+    if parts.username or parts.password:
+        user, password = unquote(parts.username or ""), unquote(parts.password or "")
+        found += [password or user, b64encode(f"{user}:{password}".encode()).decode()]
+    return frozenset(form for key in found for form in (key, quote(key), quote_plus(key)))
+
+
+def keys_in_environment() -> frozenset[str]:
+    """The keys that someone else's code is likely to be using."""
+    return frozenset(value for name, value in os.environ.items() if name.endswith("API_KEY"))
+
+
+def redact(text: str, secrets: Iterable[str], shortest: int = 5) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= shortest:
+            text = text.replace(secret, "[hidden]")
+    return text
+
+
+@contextmanager
+def hidden_from_logs(secrets: frozenset[str]) -> Iterator[None]:
+    """The HTTP library logs each address and reply header, with any key that they hold."""
+    token = _in_use.set(secrets)
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
+
+
+def _redact_record(record: logging.LogRecord) -> bool:
+    if secrets := _in_use.get():
+        record.msg, record.args = redact(record.getMessage(), secrets), ()
+    return True
+
+
+for _name in ("httpx2", "httpcore2.http11", "httpcore2.http2"):
+    logging.getLogger(_name).addFilter(_redact_record)
