@@ -7,10 +7,9 @@ import numpy as np
 from common import arguments, read_set
 
 import semuq
-from semuq._calibration.curves import fit_p_correct
+from semuq._calibration.fitting import fit_p_correct, fit_rule, rounds_up_to
 from semuq._calibration.guarantee import Candidate, candidates, certify, split_rows
 from semuq._calibration.rule import replay, standing
-from semuq._calibration.stopping import fit_rule, rounds_up_to
 
 LLAMA2 = ("triviaqa-llama2-7b-chat", "nq-llama2-7b-chat")
 SETS = (*LLAMA2, "triviaqa-llama1-13b", "nq-gpt35", "hotpotqa-gpt35")
@@ -31,8 +30,7 @@ def score_set(scorer: semuq.Scorer, rows: list[dict[str, Any]]) -> tuple[np.ndar
     for column, count in enumerate(ROUNDS):
         cut = [{**row, "samples": [s for s in row["samples"] if s.strip()][:count]} for row in rows]
         for line, result in enumerate(scorer.score_many(cut)):
-            if result.n_samples == count:
-                standings[line, column] = standing(result)
+            standings[line, column] = standing(result, count)
     return standings, np.array([row["correct"] for row in rows])
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from semuq._calibration.curves import fit_p_correct
+from semuq._calibration.fitting import fit_p_correct, rounds_up_to
 from semuq._calibration.guarantee import (
     Candidate,
     candidates,
@@ -14,7 +14,6 @@ from semuq._calibration.guarantee import (
     split_rows,
 )
 from semuq._calibration.rule import replay
-from semuq._calibration.stopping import rounds_up_to
 
 
 def test_testing_stops_at_the_first_failure():

@@ -3,6 +3,8 @@
 import json
 import os
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self, TypeGuard
@@ -34,7 +36,7 @@ class Evidence:
     judge: dict[str, Any] | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Calibration:
     """With probability `confidence`, at most `risk` of the answers that `rule` accepts are wrong.
 
@@ -98,11 +100,19 @@ class Calibration:
             if None not in (ours, theirs) and ours != theirs:
                 raise CalibrationError(f"the calibration is for {name} {ours!r}, not {theirs!r}")
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of the calibration's file."""
+        return sha256(self._text().encode()).hexdigest()[:16]
+
     def save(self, path: str | os.PathLike[str]) -> None:
+        with replacing(Path(path)) as temporary:
+            temporary.write_text(self._text(), encoding="utf-8")
+
+    def _text(self) -> str:
         fields = {"format": FORMAT, "version": VERSION, **asdict(self)}
         lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
-        with replacing(Path(path)) as temporary:
-            temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+        return "{\n" + ",\n".join(lines) + "\n}\n"
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -110,7 +120,7 @@ class Calibration:
 
         try:
             with Path(path).open("rb") as file:
-                fields = json.loads(file.read(_MAX_BYTES))
+                fields = json.loads(content := file.read(_MAX_BYTES))
         except (OSError, ValueError, RecursionError) as error:
             raise CalibrationError(f"cannot read the calibration {path}: {error}") from None
         if not isinstance(fields, dict) or fields.get("format") != FORMAT:
@@ -123,11 +133,13 @@ class Calibration:
                 f"reads version {VERSION}; upgrade semuq"
             )
         try:
-            return TypeAdapter(cls).validate_python(fields)
+            loaded = TypeAdapter(cls).validate_python(fields)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "its content"
             raise CalibrationError(f"{path} is damaged at {place}: {first['msg']}") from None
+        vars(loaded)["fingerprint"] = sha256(content).hexdigest()[:16]
+        return loaded
 
 
 def _is_version(value: Any) -> TypeGuard[int]:

@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from semuq._calibration.calibration import SAMPLING_SETTINGS, Calibration, Curve
-from semuq._calibration.rule import standing
+from semuq._calibration.calibration import SAMPLING_SETTINGS, Calibration
+from semuq._calibration.rule import Indices, Standings, follow, standing
+from semuq._codes import Flag
 from semuq._errors import CalibrationError
 from semuq._methods import find_method
 from semuq._methods.base import Method, Setup
 from semuq._results import Result
 from semuq._rows import Row, parse_row
+
+Score = Callable[[list[Row]], list[Result]]
 
 _PROBE = {
     "question": "Which river runs through the old town?",
@@ -36,7 +39,12 @@ def calibrated_method(calibration: Calibration, wanted: str | None, setup: Setup
     setup = _filled(calibration, setup)
     method = kind(setup)
     _compare(calibration, method.settings())
-    _check_probe(calibration, method, setup)
+    now = None if calibration.probe is None else probe(method, setup)
+    if now is not None and abs(now - (calibration.probe or 0)) > _PROBE_TOLERANCE:
+        raise CalibrationError(
+            f"the model has changed since the calibration was made: a fixed row scored "
+            f"{calibration.probe:.3f} then and {now:.3f} now; calibrate again"
+        )
     return method
 
 
@@ -78,58 +86,46 @@ def _compare(calibration: Calibration, settings: Mapping[str, Any]) -> None:
             )
 
 
-def _check_probe(calibration: Calibration, method: Method, setup: Setup) -> None:
-    if calibration.probe is None or (now := probe(method, setup)) is None:
-        return
-    if abs(now - calibration.probe) > _PROBE_TOLERANCE:
-        raise CalibrationError(
-            f"the model has changed since the calibration was made: a fixed row scored "
-            f"{calibration.probe:.3f} then and {now:.3f} now; calibrate again"
-        )
-
-
 def check_row(calibration: Calibration, method: Method, row: Row) -> None:
-    if method.uses_answer and calibration.uses_answer != (row.answer is not None):
-        had, has = ("with", "none") if calibration.uses_answer else ("without", "one")
-        raise CalibrationError(
-            f"the calibration is for rows {had} an answer, and this row has {has}"
-        )
-    size = vector_size(method, row)
-    if row.samples and size != calibration.vector_size:
-        ours, theirs = (
-            f"{n}-number vectors" if n else "text" for n in (calibration.vector_size, size)
-        )
-        raise CalibrationError(f"the calibration is for {ours}, and this row brings {theirs}")
+    if fault := other_kind(method, row, calibration.uses_answer, calibration.vector_size):
+        raise CalibrationError(f"the calibration is for {fault}")
     if row.sampling:
         calibration.check_sampling(**{name: row.sampling.get(name) for name in SAMPLING_SETTINGS})
+
+
+def other_kind(method: Method, row: Row, uses_answer: bool, size: int | None) -> str | None:
+    """How the row differs from those of a calibration in what it brings, if it does."""
+    if method.uses_answer and uses_answer != (row.answer is not None):
+        had, has = ("with", "none") if uses_answer else ("without", "one")
+        return f"rows {had} an answer, and this row has {has}"
+    if row.samples and size != (own := vector_size(method, row)):
+        ours, theirs = (f"{n}-number vectors" if n else "text" for n in (size, own))
+        return f"{ours}, and this row brings {theirs}"
+    return None
 
 
 def vector_size(method: Method, row: Row) -> int | None:
     return row.vectors.shape[1] if method.takes_vectors and row.vectors is not None else None
 
 
-def decide(
-    calibration: Calibration, rows: Sequence[Row], score: Callable[[list[Row]], list[Result]]
-) -> list[Result]:
+def decide(calibration: Calibration, rows: Sequence[Row], score: Score) -> list[Result]:
     """Take each row's samples round by round, as if they were being drawn, until the rule stops."""
-    decided: dict[int, Result] = {}
-    for step, curve in zip(calibration.rule, calibration.p_correct, strict=True):
-        undecided = [index for index in range(len(rows)) if index not in decided]
-        results = score([rows[index].first(step.samples) for index in undecided])
-        for index, result in zip(undecided, results, strict=True):
-            if result.n_samples < step.samples:
-                flags = (*result.flags, "needs_more_samples")
-                decided[index] = replace(result, flags=flags, accept=False)
-                continue
-            accept = bool(step.accepts(standing(result)))
-            if accept or step is calibration.rule[-1] or step.rejects(standing(result)):
-                decided[index] = replace(result, p_correct=_chance(curve, result), accept=accept)
-    return [decided[index] for index in range(len(rows))]
+    latest: dict[int, Result] = {}
+
+    def standings(number: int, undecided: Indices) -> Standings:
+        count = calibration.rule[number].samples
+        results = score([rows[index].first(count) for index in undecided])
+        latest.update(zip(undecided.tolist(), results, strict=True))
+        return np.array([standing(result, count) for result in results])
+
+    outcomes = enumerate(zip(*follow(calibration.rule, len(rows), standings), strict=True))
+    return [_decided(calibration, latest[i], bool(accept), last) for i, (accept, last) in outcomes]
 
 
-def _chance(curve: Curve, result: Result) -> float | None:
-    if result.uncertainty is None:
-        return None
-    scores, chances = zip(*curve, strict=True)
+def _decided(calibration: Calibration, result: Result, accept: bool, last: int) -> Result:
+    stood = standing(result, calibration.rule[last].samples)
+    if np.isnan(stood):
+        return replace(result, flags=(*result.flags, Flag.NEEDS_MORE_SAMPLES.value), accept=False)
     # A refusal or an empty answer stands past the curve's end, and gets its lowest chance.
-    return round(float(np.interp(standing(result), scores, chances)), 4)
+    chance = round(float(np.interp(stood, *np.transpose(calibration.p_correct[last]))), 4)
+    return replace(result, p_correct=None if result.uncertainty is None else chance, accept=accept)

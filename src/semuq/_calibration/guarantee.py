@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from semuq._calibration.rule import Round, Rule, Standings, replay
-from semuq._calibration.stopping import fit_rule
+from semuq._calibration.fitting import fit_rule
+from semuq._calibration.rule import Indices, Rule, Standings, replay
 
 _STEPS = 50  # candidate thresholds: each accepts another fiftieth of the rows
 _FIRST_SHARE = 0.2
 _FITTING_SHARE, _FITTING_ROWS = 0.25, 200
+_MOST_GROWTH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ def fewest_rows(risk: float, confidence: float) -> int:
     return math.ceil(math.log1p(-confidence) / math.log1p(-risk))
 
 
-def split_rows(count: int, adaptive: bool) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def split_rows(count: int, adaptive: bool) -> tuple[Indices, Indices]:
     """The rows whose scores shape the candidates, and the rows whose labels test them.
 
     A plain threshold is a rank among the scores, so one set of rows serves for both. A stopping
@@ -58,9 +59,7 @@ def candidates(
     ranks = np.ceil(np.linspace(0, len(final), _STEPS + 1)[1:]).astype(int)
     found = []
     for threshold in np.unique(final[ranks - 1]).tolist() if len(final) else ():
-        rule: Rule = (Round(rounds[0], threshold, threshold),)
-        if len(rounds) > 1:
-            rule = fit_rule(standings[fitting], rounds, threshold)
+        rule = fit_rule(standings[fitting], rounds, threshold)
         accepted, _ = replay(rule, standings[testing])
         expected = (final <= threshold).sum() * len(testing) / len(fitting)
         wrong = (accepted & ~correct[testing]).sum()
@@ -88,3 +87,36 @@ def certify(found: Sequence[Candidate], risk: float, confidence: float) -> Candi
             break
         passed = candidate
     return passed
+
+
+def why_not_certified(found: Sequence[Candidate], rows: int, risk: float, confidence: float) -> str:
+    lines = [
+        f"these {rows:,} rows cannot show, with {confidence * 100:g}% confidence, "
+        f"that at most {risk * 100:g}% of accepted answers are wrong."
+    ]
+    if not any(candidate.accepted for candidate in found):
+        return f"{lines[0]} Not one of them could be accepted."
+    first = sequence(found, risk, confidence)[0]
+    lines.append(f"Of the {first.accepted:,} most certain answers, {first.wrong:,} are wrong.")
+    if needed := _rows_needed(first, rows, risk, confidence):
+        lines.append(f"More rows would help: about {needed:,} in all, if that rate holds.")
+    else:
+        lines.append(
+            "At that rate more rows will not help: the model is often wrong even when it is "
+            "consistent, or the labels are too strict."
+        )
+    supported = (percent / 100 for percent in range(math.floor(risk * 100) + 1, 100))
+    if lowest := next((higher for higher in supported if certify(found, higher, confidence)), None):
+        lines.append(f"The lowest risk that they support is {lowest:g}.")
+    return "\n".join(lines)
+
+
+def _rows_needed(first: Candidate, rows: int, risk: float, confidence: float) -> int | None:
+    if not first.wrong:
+        return math.ceil(rows * fewest_rows(risk, confidence) / max(first.accepted, 1))
+    growth = 1.0
+    while (growth := growth * 1.1) < _MOST_GROWTH:
+        accepted, wrong = round(first.accepted * growth), math.ceil(first.wrong * growth)
+        if wrong < risk * accepted and p_value(accepted, wrong, risk) <= 1 - confidence:
+            return math.ceil(rows * growth / 10) * 10
+    return None

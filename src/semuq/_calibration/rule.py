@@ -1,18 +1,21 @@
 """The rule that accepts or rejects an answer. Calibrating and deploying run this same code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semuq._codes import Flag
 from semuq._results import Result
 
-NEVER_ACCEPTED = frozenset({"refused", "empty_answer"})
+NEVER_ACCEPTED = frozenset({Flag.REFUSED, Flag.EMPTY_ANSWER})
 
 # One line a row and one column a round: the score after that round, infinity where the answer can
 # never be accepted, and NaN where the row has too few usable samples for the round.
 Standings = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Outcome = tuple[NDArray[np.bool_], Indices]  # which rows are accepted, and each one's last round
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,32 +26,30 @@ class Round:
     accept_up_to: float | None
     reject_above: float | None
 
-    def accepts(self, standing: Standings | float) -> NDArray[np.bool_]:
-        return np.less_equal(standing, -np.inf if self.accept_up_to is None else self.accept_up_to)
-
-    def rejects(self, standing: Standings | float) -> NDArray[np.bool_]:
-        bound = np.finfo(float).max if self.reject_above is None else self.reject_above
-        return np.greater(standing, bound)
-
 
 Rule = tuple[Round, ...]
 
 
-def standing(result: Result) -> float:
+def standing(result: Result, samples: int) -> float:
     """The score as a rule sees it, without the last digits, which differ between processors."""
+    if result.n_samples < samples:
+        return np.nan
     if result.uncertainty is None or not NEVER_ACCEPTED.isdisjoint(result.flags):
         return np.inf
     return round(result.uncertainty, 9)
 
 
-def replay(
-    rule: Sequence[Round], standings: Standings
-) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
-    """Which rows are accepted, and the round at which each stops."""
-    accepts = np.column_stack([r.accepts(s) for r, s in zip(rule, standings.T, strict=True)])
-    stops = accepts | np.column_stack(
-        [r.rejects(s) for r, s in zip(rule, standings.T, strict=True)]
-    )
-    stops[:, -1] = True
-    stopped = stops.argmax(axis=1)
-    return accepts[np.arange(len(stopped)), stopped], stopped
+def follow(rule: Rule, rows: int, standings: Callable[[int, Indices], Standings]) -> Outcome:
+    """Take rows through the rounds. `standings(round, rows)` is asked only of undecided rows."""
+    accepted, stopped = np.zeros(rows, dtype=bool), np.zeros(rows, dtype=np.intp)
+    undecided = np.arange(rows)
+    for number, step in enumerate(rule):
+        now, stopped[undecided] = standings(number, undecided), number
+        accepted[undecided] = now <= (-np.inf if step.accept_up_to is None else step.accept_up_to)
+        rejected = now > (np.inf if step.reject_above is None else step.reject_above)
+        undecided = undecided[np.isfinite(now) & ~accepted[undecided] & ~rejected]
+    return accepted, stopped
+
+
+def replay(rule: Rule, standings: Standings) -> Outcome:
+    return follow(rule, len(standings), lambda number, rows: standings[rows, number])

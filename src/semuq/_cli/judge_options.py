@@ -1,22 +1,30 @@
 """Options of every command that needs to know which answers are right."""
 
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Literal
 
 import typer
 
+from semuq._cli.options import Group
+from semuq._labels.judges import Judge
+from semuq._labels.llm_judge import choose_judge
 
-def _verdicts(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, rich_help_panel="Verdicts")
+_option = partial(typer.Option, rich_help_panel="Verdicts")
 
 
-JudgeOption = Annotated[
-    Literal["string", "math", "llm"] | None,
-    _verdicts("--judge", "Compare each answer with 'gold' instead of reading 'correct'."),
-]
-JudgeModelOption = Annotated[
-    str | None,
-    _verdicts("--judge-model", "The LLM judge: a model's name, or hf:ID to run it here."),
-]
-JudgeUrlOption = Annotated[
-    str | None, _verdicts("--judge-base-url", "The LLM judge's OpenAI-compatible endpoint.")
-]
+def _judge(
+    judge: Annotated[
+        Literal["string", "math", "llm"] | None,
+        _option(help="Compare each answer with 'gold' instead of reading 'correct'."),
+    ] = None,
+    judge_model: Annotated[
+        str | None, _option(help="The LLM judge: a model's name, or hf:ID to run it here.")
+    ] = None,
+    judge_base_url: Annotated[
+        str | None, _option(help="The LLM judge's OpenAI-compatible endpoint.")
+    ] = None,
+) -> Judge | None:
+    return choose_judge(judge, judge_model, judge_base_url)
+
+
+JudgeOptions = Annotated[Judge | None, Group(_judge)]

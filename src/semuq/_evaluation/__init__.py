@@ -1,1 +1,1 @@
-"""Data sets, judges, metrics, experiments and reports."""
+"""What labelled rows show: how well methods find wrong answers, and what can be certified."""

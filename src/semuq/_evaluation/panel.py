@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from semuq._batch.journal import Journal, digest
+from semuq._codes import Reason
 from semuq._errors import InputError
 from semuq._evaluation.shared_nli import SharedNli
 from semuq._methods import find_method
@@ -17,8 +18,7 @@ from semuq._models.nli import open_nli
 from semuq._rows import Row, parse_row
 from semuq._scorer import Scorer, score_rows
 
-CHEAP_METHODS = ("match", "seu")
-_EMBEDDING_METHODS = ("match", "seu")
+DEFAULT_METHODS = ("match", "seu")
 _ROWS_AT_ONCE = 32
 _ENDING = re.compile(r"(\.[a-z]{2,7}){1,2}$")
 
@@ -49,10 +49,11 @@ Scores = dict[Contender, list[list[Scored]]]
 class Panel:
     """`setup.options` holds each method's options under its name; `setup.embedder` is a list."""
 
-    def __init__(self, methods: Iterable[str | Scorer], setup: Setup) -> None:
+    def __init__(self, methods: Iterable[str | Scorer] | None, setup: Setup) -> None:
         self._nli = SharedNli(open_nli(setup.nli, setup.device, setup.threads))
         self._journals: dict[Contender, Journal] = {}
         self._warm: set[Contender] = set()
+        methods = DEFAULT_METHODS if methods is None else methods
         # "seu", "SEU" and "seu@1" are one method.
         distinct = {m if isinstance(m, Scorer) else find_method(m): m for m in methods}
         groups = [
@@ -66,20 +67,12 @@ class Panel:
         self.contenders = _labelled(groups)
 
     def _scorers(self, method: str, setup: Setup) -> list[Scorer]:
-        name = find_method(method).name
-        embeds = name in _EMBEDDING_METHODS
-        return [
-            Scorer(
-                method,
-                embedder,
-                precision=setup.precision if embeds else None,
-                nli=None if embeds else self._nli,
-                options=setup.options.get(name),
-                device=setup.device,
-                threads=setup.threads,
-            )
-            for embedder in (dict.fromkeys(setup.embedder) if embeds and setup.embedder else [None])
-        ]
+        kind = find_method(method)
+        own = replace(setup, embedder=None, nli=None, options=setup.options.get(kind.name, {}))
+        if kind.model != "embedder":
+            return [Scorer(method, **vars(replace(own, precision=None, nli=self._nli)))]
+        embedders = dict.fromkeys(setup.embedder or [None])
+        return [Scorer(method, **vars(replace(own, embedder=each))) for each in embedders]
 
     @contextmanager
     def stored_in(self, folder: Path) -> Iterator[None]:
@@ -128,7 +121,7 @@ class Panel:
     ) -> list[list[Scored]]:
         valid = {index: row for index, row in enumerate(map(parsed, rows)) if row is not None}
         self._warm_up(contender, valid.values())
-        scores = [[Scored(None, "invalid_row", (), 0.0)] * len(counts) for _ in rows]
+        scores = [[Scored(None, Reason.INVALID_ROW.value, (), 0.0)] * len(counts) for _ in rows]
         # The most samples go first, so that the NLI model gets full batches.
         for place, count in reversed(list(enumerate(counts))):
             cut = [row.first(count) for row in valid.values()]

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial, compare
-from semuq._evaluation.panel import CHEAP_METHODS, Panel, parsed
+from semuq._evaluation.panel import Panel, parsed
 from semuq._labels.labelled import Labelled, read_labelled
 from semuq._labels.llm_judge import choose_judge
 from semuq._methods.base import Setup
@@ -32,7 +32,7 @@ def evaluate(
     """
     if isinstance(methods, str | Scorer):
         methods = [methods]
-    panel = Panel(CHEAP_METHODS if methods is None else methods, Setup(nli=nli))
+    panel = Panel(methods, Setup(nli=nli))
     labelled = read_labelled(rows, None, choose_judge(judge, judge_model, judge_base_url))
     trial = stored_trial("rows", labelled, panel)
     return {"semuq_format": EVALUATION_FORMAT, **asdict(trial)}

@@ -10,13 +10,7 @@ from semuq._batch.journal import Journal, digest
 from semuq._evaluation.comparison import Trial, compare
 from semuq._evaluation.panel import Panel
 from semuq._experiment.answers import Quiz, draw_answers
-from semuq._experiment.config import (
-    Config,
-    DatasetSection,
-    LlmSection,
-    read_config,
-    slug,
-)
+from semuq._experiment.config import Config, DatasetSection, LlmSection, read_config, slug
 from semuq._experiment.questions import choose, load_questions
 from semuq._files.writing import write_rows
 from semuq._labels.judges import RULE_JUDGES, Case, Judge, Verdict, verdicts

@@ -5,14 +5,12 @@ import threading
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from semuq._batch.journal import Journal, digest
 from semuq._errors import InputError
 from semuq._rows import is_blank
 from semuq._support import extra
-
-JudgeName = Literal["string", "math", "llm"]
 
 _THOUSANDS_OR_APOSTROPHE = re.compile(r"(?<=\d),(?=\d{3}\b)|['’]")
 # Thai, Japanese and Chinese put no spaces between words, so each character counts as one.

@@ -13,14 +13,7 @@ import numpy as np
 from semuq._evaluation import style
 from semuq._evaluation.comparison import Trial
 from semuq._methods import METHODS, find_method
-from semuq._report.summary import (
-    Estimate,
-    estimate,
-    grouped,
-    headline,
-    is_defined,
-    printed_name,
-)
+from semuq._report.summary import Estimate, estimate, grouped, headline, is_defined, printed_name
 
 _PANELS_ACROSS = 4
 _LETTERS_AN_INCH = 11

@@ -7,10 +7,9 @@ from statistics import fmean, stdev
 from typing import TypeVar
 
 from semuq._evaluation.comparison import Performance, Trial
+from semuq._methods import find_method
 
 Key = TypeVar("Key", bound=Hashable)
-
-_NAMES = {"seu": "SEU", "se": "SE", "dse": "DSE", "kle": "KLE", "gnll": "G-NLL"}
 
 
 @dataclass(frozen=True)
@@ -59,4 +58,4 @@ def headline(trials: Sequence[Trial]) -> dict[str, Performance]:
 
 def printed_name(method: str) -> str:
     """The method as papers spell it."""
-    return _NAMES.get(method, method)
+    return find_method(method).title or method

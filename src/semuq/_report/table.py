@@ -6,14 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial
-from semuq._report.summary import (
-    Estimate,
-    estimate,
-    grouped,
-    headline,
-    is_defined,
-    printed_name,
-)
+from semuq._report.summary import Estimate, estimate, grouped, headline, is_defined, printed_name
 
 NAME_COLUMNS = 2
 

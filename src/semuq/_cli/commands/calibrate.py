@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from semuq._calibration.calibration import Calibration
-from semuq._cli import options as shared
+from semuq._calibration.certifying import Goal
 from semuq._cli.display import note
-from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
-from semuq._cli.judge_options import JudgeModelOption, JudgeOption, JudgeUrlOption
+from semuq._cli.file_options import FileOptions
+from semuq._cli.judge_options import JudgeOptions
+from semuq._cli.options import UncalibratedScorerOptions
 from semuq._errors import InputError, MissingExtraError
-from semuq._scorer import Scorer
+from semuq._evaluation.calibrating import study_labelled
+from semuq._evaluation.calibration_plots import draw
+from semuq._labels.labelled import read_labelled
 
 
 def calibrate(
@@ -31,37 +34,18 @@ def calibrate(
     adaptive: Annotated[
         bool, typer.Option("--adaptive", help="Also certify a rule that stops sampling early.")
     ] = False,
-    method: shared.MethodOption = None,
-    embedder: shared.EmbedderOption = None,
-    precision: shared.PrecisionOption = None,
-    nli: shared.NliOption = None,
-    option: shared.MethodOptions = None,
-    device: shared.DeviceOption = None,
-    judge: JudgeOption = None,
-    judge_model: JudgeModelOption = None,
-    judge_base_url: JudgeUrlOption = None,
-    column: ColumnOption = None,
-    sheet: SheetOption = None,
-    id_pattern: IdPatternOption = None,
+    *,
+    scorer: UncalibratedScorerOptions,
+    judge: JudgeOptions,
+    layout: FileOptions,
 ) -> None:
     """Fit p_correct, and a threshold with a guaranteed error rate, on labelled rows."""
-    from semuq._evaluation.calibrating.plots import draw
-    from semuq._evaluation.calibrating.study import check_request, study
-    from semuq._labels.labelled import read_labelled
-    from semuq._labels.llm_judge import choose_judge
-
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"cannot write {output}: name a file in a folder that exists")
     if output.resolve() == Path(file).resolve():
         raise InputError(f"{output} is the input; write the calibration to another file")
-    scorer = Scorer(
-        method, embedder, precision=precision, nli=nli, options=shared.pairs(option), device=device
-    )
-    check_request(scorer, risk, confidence, n)
-    labelled = read_labelled(
-        file, layout(column, sheet, id_pattern), choose_judge(judge, judge_model, judge_base_url)
-    )
-    done = study(labelled, scorer, risk, confidence, n, adaptive)
+    goal = Goal(risk, confidence, n, adaptive)
+    done = study_labelled(read_labelled(file, layout, judge), scorer, goal)
     done.calibration.save(output)
     for line in done.notes:
         note(line)

@@ -7,38 +7,29 @@ from typing import Annotated
 import typer
 
 from semuq._cli.display import note
-from semuq._cli.file_options import ColumnOption, SheetOption, layout
-from semuq._cli.judge_options import (
-    JudgeModelOption,
-    JudgeOption,
-    JudgeUrlOption,
-)
+from semuq._cli.file_options import UnjoinedFileOptions
+from semuq._cli.judge_options import JudgeOptions
 from semuq._cli.options import JsonOption
+from semuq._cli.trial_tables import print_table
+from semuq._evaluation.comparison import EVALUATION_FORMAT
+from semuq._evaluation.panel import short_names
+from semuq._labels.agreement import agreement
+from semuq._labels.judges import STRING_JUDGE
 
 
 def check_judge(
     files: Annotated[list[str], typer.Argument(help="Rows with 'answer', 'gold' and 'correct'.")],
-    judge: JudgeOption = None,
-    judge_model: JudgeModelOption = None,
-    judge_base_url: JudgeUrlOption = None,
+    judge: JudgeOptions,
+    layout: UnjoinedFileOptions,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Judge only this many rows, spread through each file.")
     ] = None,
-    column: ColumnOption = None,
-    sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure how often a judge (by default, string match) agrees with people's verdicts."""
-    from semuq._cli.trial_tables import print_table
-    from semuq._evaluation.comparison import EVALUATION_FORMAT
-    from semuq._evaluation.panel import short_names
-    from semuq._labels.agreement import agreement
-    from semuq._labels.judges import STRING_JUDGE
-    from semuq._labels.llm_judge import choose_judge
-
-    chosen = choose_judge(judge, judge_model, judge_base_url) or STRING_JUDGE
+    chosen = judge or STRING_JUDGE
     found = {
-        name: agreement(chosen, file, layout(column, sheet), limit)
+        name: agreement(chosen, file, layout, limit)
         for name, file in zip(short_names(files), files, strict=True)
     }
     for name, each in found.items():
@@ -48,12 +39,8 @@ def check_judge(
             note(f"{name}: the first row without a verdict is {each.first_without_verdict}")
     if as_json:
         results = [{"dataset": name, **asdict(each)} for name, each in found.items()]
-        print(
-            json.dumps(
-                {"semuq_format": EVALUATION_FORMAT, "judge": chosen.settings, "results": results},
-                indent=1,
-            )
-        )
+        shown = {"semuq_format": EVALUATION_FORMAT, "judge": chosen.settings, "results": results}
+        print(json.dumps(shown, indent=1))
         return
     print_table(
         ["File", "Rows", "Agreement", "Kappa", "Too strict", "Too lenient", "No verdict"],

@@ -7,16 +7,17 @@ from typing import Annotated, Any
 import typer
 
 from semuq._cli import display
-from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
-from semuq._cli.judge_options import (
-    JudgeModelOption,
-    JudgeOption,
-    JudgeUrlOption,
-)
+from semuq._cli.file_options import FileOptions
+from semuq._cli.judge_options import JudgeOptions
 from semuq._cli.options import DeviceOption, JsonOption, NliOption, PrecisionOption, pairs
+from semuq._cli.trial_tables import print_trial
 from semuq._errors import InputError
+from semuq._evaluation.panel import Panel, short_names
+from semuq._evaluation.stored import stored_trial
+from semuq._labels.labelled import read_labelled
 from semuq._methods import METHODS
 from semuq._methods.base import Setup
+from semuq._report import prepare_report, results, write_report
 
 
 def _repeatable(name: str, help: str, metavar: str) -> Any:
@@ -42,12 +43,9 @@ def evaluate(
     precision: PrecisionOption = None,
     nli: NliOption = None,
     device: DeviceOption = None,
-    judge: JudgeOption = None,
-    judge_model: JudgeModelOption = None,
-    judge_base_url: JudgeUrlOption = None,
-    column: ColumnOption = None,
-    sheet: SheetOption = None,
-    id_pattern: IdPatternOption = None,
+    *,
+    judge: JudgeOptions,
+    layout: FileOptions,
     report: Annotated[
         Path | None,
         typer.Option(
@@ -57,20 +55,12 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Measure how well each method finds the wrong answers in stored samples."""
-    from semuq._cli.trial_tables import print_trial
-    from semuq._evaluation.panel import CHEAP_METHODS, Panel, short_names
-    from semuq._evaluation.stored import stored_trial
-    from semuq._labels.labelled import read_labelled
-    from semuq._labels.llm_judge import choose_judge
-    from semuq._report import prepare_report, results, write_report
-
     if report:
         prepare_report(report)
-    chosen = choose_judge(judge, judge_model, judge_base_url)
     setup = Setup(embedder, precision, nli, device, options=_by_method(pairs(option)))
-    panel = Panel(method or CHEAP_METHODS, setup)
+    panel = Panel(method, setup)
     # Every file is read before any is scored, so that a fault in the last one costs no wait.
-    read = {file: read_labelled(file, layout(column, sheet, id_pattern), chosen) for file in files}
+    read = {file: read_labelled(file, layout, judge) for file in files}
 
     trials = []
     for name, labelled in zip(short_names(list(read)), read.values(), strict=True):

@@ -1,16 +1,21 @@
-"""Fit how the chance of an outcome falls as the score rises."""
+"""Curves over the score: the chance of being right, and when more samples would change nothing."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from semuq._calibration.calibration import Curve
+from semuq._calibration.rule import Round, Rule, Standings
 
+SURE = 0.88
+_SAMPLES_A_ROUND = 2
 _KNOTS = 41
 
 
 def fit_chance(
-    scores: Floats, outcomes: NDArray[np.bool_], ridge: float = 0.1
-) -> tuple[Floats, Floats]:
+    scores: Standings, outcomes: NDArray[np.bool_], ridge: float = 0.1
+) -> tuple[Standings, Standings]:
     """The distinct scores in order, and the outcome's chance at each.
 
     This is logistic regression on the score's rank, so it suits every method's scale, and its
@@ -37,7 +42,7 @@ def fit_chance(
     return values, _sigmoid(features @ weights)
 
 
-def fit_p_correct(standings: Floats, correct: NDArray[np.bool_]) -> tuple[tuple[float, float], ...]:
+def fit_p_correct(standings: Standings, correct: NDArray[np.bool_]) -> Curve:
     """Points (score, chance that the answer is right), to be joined by straight lines."""
     scored = np.isfinite(standings)
     scores = standings[scored]
@@ -47,5 +52,31 @@ def fit_p_correct(standings: Floats, correct: NDArray[np.bool_]) -> tuple[tuple[
     return tuple((float(values[i]), round(float(chances[i]), 4)) for i in kept)
 
 
-def _sigmoid(logits: Floats) -> Floats:
+def _sigmoid(logits: Standings) -> Standings:
     return np.asarray((1 + np.tanh(logits / 2)) / 2)
+
+
+def rounds_up_to(samples: int) -> tuple[int, ...]:
+    return (*range(_SAMPLES_A_ROUND, samples, _SAMPLES_A_ROUND), samples)
+
+
+def fit_rule(standings: Standings, rounds: Sequence[int], threshold: float) -> Rule:
+    """Stop at a round once it foretells, with chance `SURE`, the last round's decision."""
+    whole = standings[~np.isnan(standings[:, -1])]
+    accepted = whole[:, -1] <= threshold
+    rule = []
+    for samples, scores in zip(rounds[:-1], whole.T, strict=False):
+        known = np.isfinite(scores)
+        if not known.any():
+            rule.append(Round(samples, None, None))
+            continue
+        values, chances = fit_chance(scores[known], accepted[known], ridge=0.001)
+        accept, undecided = values[chances >= SURE], values[chances > 1 - SURE]
+        up_to = float(accept[-1]) if len(accept) else None
+        rule.append(Round(samples, up_to, reject_above=_between(values, len(undecided))))
+    return (*rule, Round(rounds[-1], threshold, threshold))
+
+
+def _between(values: Standings, count: int) -> float | None:
+    """A bound that the first `count` values stay below; None unless others lie above it."""
+    return float(values[count - 1 : count + 1].mean()) if 0 < count < len(values) else None

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from semuq._calibration.certifying import Study
 from semuq._calibration.rule import replay
 from semuq._evaluation import style
-from semuq._evaluation.calibrating.study import Study
 
 
 def draw(study: Study, target: Path) -> None:
