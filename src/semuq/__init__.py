@@ -22,32 +22,40 @@ from semuq._results import Explanation, Group, Result, Sentence, Span
 from semuq._scorer import Scorer, score
 
 if TYPE_CHECKING:
-    from semuq._ask import Answer, aask, ask
+    from semuq._ask import aask, ask
     from semuq._batch.batches import BatchScorer
-    from semuq._evaluation.calibrating.public import calibrate
+    from semuq._check import Answer
+    from semuq._evaluation.calibrating import calibrate
     from semuq._evaluation.stored import evaluate
     from semuq._files.public import read_rows
     from semuq._models.encoders.endpoint import OpenAIEmbedder
-    from semuq._sampling.base import Usage
+    from semuq._replies import Usage
+    from semuq._sampling.base import LLMFunction
+    from semuq._sampling.connect import LLM
+    from semuq._server.public import create_app
     from semuq.integrations.openai import wrap
 
 __version__ = "0.2.0"
 
 # Imported on first use, to keep the time to a first score short.
 _LAZY = {
-    "Answer": "_ask",
+    "Answer": "_check",
     "BatchScorer": "_batch.batches",
     "OpenAIEmbedder": "_models.encoders.endpoint",
-    "Usage": "_sampling.base",
+    "Usage": "_replies",
+    "LLM": "_sampling.connect",
+    "LLMFunction": "_sampling.base",
+    "create_app": "_server.public",
     "aask": "_ask",
     "ask": "_ask",
-    "calibrate": "_evaluation.calibrating.public",
+    "calibrate": "_evaluation.calibrating",
     "evaluate": "_evaluation.stored",
     "read_rows": "_files.public",
     "wrap": "integrations.openai",
 }
 
 __all__ = [
+    "LLM",
     "Answer",
     "BatchScorer",
     "Calibration",
@@ -57,6 +65,7 @@ __all__ = [
     "Flag",
     "Group",
     "InputError",
+    "LLMFunction",
     "MissingExtraError",
     "ModelError",
     "NliModel",
@@ -72,6 +81,7 @@ __all__ = [
     "aask",
     "ask",
     "calibrate",
+    "create_app",
     "evaluate",
     "list_methods",
     "read_rows",

@@ -1,7 +1,6 @@
 """One question's input, checked once so that no method has to."""
 
 import math
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semuq._errors import InputError
+from semuq._replies import is_blank, message_text
 from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 
 Logprobs = tuple[float, ...]
@@ -93,24 +93,6 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         flags=tuple(f for f in flags if isinstance(f, str)) if _is_list(flags) else (),
         failure=failure if failure and isinstance(failure, str) else None,
     )
-
-
-def is_blank(text: str | None) -> bool:
-    """Whether there is nothing to read: no text, or only spaces and invisible characters."""
-    for char in text or "":
-        if char.isalnum() or unicodedata.category(char) not in ("Zs", "Zl", "Zp", "Cc", "Cf"):
-            return False
-    return True
-
-
-def message_text(message: Any) -> str:
-    """The text of a chat message, of a list of content parts, or of a retrieved passage."""
-    if isinstance(message, Mapping):
-        message = message.get("content", message.get("text", message.get("page_content")))
-    if isinstance(message, list | tuple | np.ndarray):
-        parts = (part.get("text") if isinstance(part, Mapping) else part for part in message)
-        return "\n".join(part for part in parts if isinstance(part, str))
-    return message if isinstance(message, str) else ""
 
 
 def _kind(value: object) -> str:

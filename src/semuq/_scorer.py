@@ -17,6 +17,7 @@ from semuq._methods.base import Measure, Method, Precision, Setup
 from semuq._results import Result
 from semuq._rows import Row, parse_row
 
+CalibrationSource = Calibration | str | os.PathLike[str] | None
 _ROWS_AT_ONCE = 256
 
 
@@ -45,7 +46,7 @@ class Scorer:
         precision: Precision | None = None,
         nli: Any = None,
         options: Mapping[str, Any] | None = None,
-        calibration: Calibration | str | os.PathLike[str] | None = None,
+        calibration: CalibrationSource = None,
         device: str | None = None,
         threads: int | None = None,
     ) -> None:
@@ -148,7 +149,7 @@ def score(
     *,
     method: str | None = None,
     embedder: Any = None,
-    calibration: Calibration | str | os.PathLike[str] | None = None,
+    calibration: CalibrationSource = None,
     context: Any = None,
     vectors: Any = None,
     sample_logprobs: Any = None,
@@ -176,7 +177,7 @@ def score(
 def shared_scorer(
     method: str | None = None,
     embedder: Any = None,
-    calibration: Calibration | str | os.PathLike[str] | None = None,
+    calibration: CalibrationSource = None,
 ) -> Scorer:
     """The same scorer for the same choices, so that models given by name load once."""
     make = _remembered if isinstance(embedder, str | os.PathLike | None) else Scorer
@@ -186,7 +187,18 @@ def shared_scorer(
 _remembered = lru_cache(maxsize=8)(Scorer)
 
 
-def _loaded(calibration: Calibration | str | os.PathLike[str] | None) -> Calibration | None:
+def chosen_scorer(scorer: Any, method: str | None, calibration: CalibrationSource) -> Scorer:
+    """For functions that take a scorer, or else a method and a calibration."""
+    if scorer is None:
+        return shared_scorer(method, None, calibration)
+    if not isinstance(scorer, Scorer):
+        raise InputError(f"scorer must be a semuq.Scorer, not {type(scorer).__name__}")
+    if method or calibration:
+        raise InputError("give method and calibration to the Scorer, or leave the scorer out")
+    return scorer
+
+
+def _loaded(calibration: CalibrationSource) -> Calibration | None:
     if calibration is None or isinstance(calibration, Calibration):
         return calibration
     return Calibration.load(calibration)

@@ -1,21 +1,22 @@
 """A LiteLLM guardrail that scores chat replies, and can withhold the doubtful ones."""
 
-import asyncio
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from semuq._ask import Answer, make_plan
+from semuq._check import Answer, Check, Choices
+from semuq._codes import Reason
 from semuq._errors import InputError
+from semuq._replies import CHAT
 from semuq._results import Result
-from semuq._sampling.endpoint import Endpoint
-from semuq._sampling.failures import framework_error
-from semuq._sampling.secrets import keys_in_environment
-from semuq._sampling.transport import Response, Transport
+from semuq._sampling.backends.endpoint import Endpoint
 from semuq._scorer import Scorer
 from semuq._support import extra
-from semuq.integrations._check import Check, Choices, Tail
+from semuq._transport.failures import framework_error
+from semuq._transport.retrying import Response, Transport
+from semuq._transport.secrets import keys_in_environment
+from semuq.integrations._streams import afollow, finished
 
 with extra("litellm", "The LiteLLM hook"):
     import litellm
@@ -46,8 +47,7 @@ class Guardrail(CustomGuardrail):
         super().__init__(**more)
         if withhold and calibration is None:
             raise InputError("withhold needs a calibration, which says what is doubtful")
-        self._choices = Choices(Scorer(method, calibration=calibration), n, {})
-        make_plan(self._choices.scorer, n)  # refuses bad settings now, not at the first reply
+        self._choices = Choices(Scorer(method, calibration=calibration), n)
         self._withhold = withhold
         self._endpoint = Endpoint(Transport(_RouterLine(), _CONCURRENCY, retries=0), {})
 
@@ -56,7 +56,7 @@ class Guardrail(CustomGuardrail):
     ) -> Any:
         # After a stream LiteLLM calls this too, when the reply has been scored and delivered.
         if isinstance(response, ModelResponse) and data.get("messages") and not data.get("stream"):
-            self._judge([response], await self._check(data).finish(response.model_dump()))
+            self._judge([response], await finished(self._check(data), response.model_dump()))
         return response
 
     async def async_post_call_streaming_iterator_hook(
@@ -68,7 +68,7 @@ class Guardrail(CustomGuardrail):
             return
         chunks = _joined([first], rest)
         if isinstance(first, ModelResponseStream) and request_data.get("messages"):
-            chunks = Tail(self._check(request_data), self._judge).afollow(chunks)
+            chunks = afollow(chunks, self._check(request_data), self._judge)
             if self._withhold:  # nothing may be sent until the whole reply has passed
                 chunks = _joined([chunk async for chunk in chunks], chunks)
         async for chunk in chunks:
@@ -79,10 +79,12 @@ class Guardrail(CustomGuardrail):
         # These say whose key is used, so that the samples are routed and billed as the reply is.
         metadata = data.get("metadata") or {}
         fields["caller"] = {k: v for k, v in metadata.items() if k.startswith("user_api_key")}
-        return Check(self._choices, self._endpoint.like(fields), data, asyncio.ensure_future)
+        check = Check(self._choices, self._endpoint.like(fields), CHAT.request(data))
+        check.start()
+        return check
 
     def _judge(self, replies: list[Any], answer: Answer) -> None:
-        if self._withhold and not answer.accept and answer.reason != "tool_call":
+        if self._withhold and not answer.accept and answer.reason != Reason.TOOL_CALL:
             cause = answer.message or f"its uncertainty is {answer.uncertainty:.3f}"
             raise GuardrailRaisedException(
                 self.guardrail_name,

@@ -4,19 +4,18 @@ import asyncio
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial, wraps
-from typing import Any, Self, TypeVar
+from functools import partial
+from typing import Any, Self, TypeVar, cast
 
 import openai
 
-from semuq._ask import Answer, make_plan
+from semuq._check import Answer, Check, Choices
 from semuq._errors import InputError
-from semuq._sampling import tasks
-from semuq._sampling.connect import connect_endpoint
-from semuq._sampling.endpoint import Endpoint
-from semuq._sampling.rows import plain_messages
-from semuq._scorer import Scorer, shared_scorer
-from semuq.integrations._check import Check, Choices, Tail
+from semuq._replies import CHAT
+from semuq._sampling.connect import connect
+from semuq._scorer import CalibrationSource, Scorer, chosen_scorer
+from semuq._transport import tasks
+from semuq.integrations._streams import afollow, finished, follow
 
 __all__ = ["wrap"]
 
@@ -24,13 +23,14 @@ Client = TypeVar("Client", openai.OpenAI, openai.AsyncOpenAI)
 
 # The application bounds its own calls; their samples should not queue behind each other.
 _CONCURRENCY = 256
-_NOT_IN_BODY = ("extra_headers", "extra_query", "extra_body", "timeout")
 
 
 def wrap(
     client: Client,
     *,
     scorer: Scorer | None = None,
+    method: str | None = None,
+    calibration: CalibrationSource = None,
     n: int | None = None,
     temperature: float | None = None,
     top_p: float | None = None,
@@ -44,72 +44,58 @@ def wrap(
     """
     if not isinstance(client, openai.OpenAI | openai.AsyncOpenAI):
         raise InputError(f"wrap takes an OpenAI or AsyncOpenAI client, not {type(client).__name__}")
-    settings: dict[str, Any] = {
-        "temperature": temperature,
-        "top_p": top_p,
-        "max_tokens": max_tokens,
-    }
-    choices = Choices(scorer or shared_scorer(), n, settings, explain)
-    make_plan(choices.scorer, n, **settings)  # refuses bad settings now, not at the first reply
-    wrapped: Client = _wrapped(client, choices)
-    return wrapped
+    scorer = chosen_scorer(scorer, method, calibration)
+    choices = Choices(scorer, n, temperature, top_p, max_tokens, explain=explain)
+    return cast(Client, _wrapped(client, choices))
 
 
 def _wrapped(client: Any, choices: Choices, **options: Any) -> Any:
+    """Every way to ask for a reply ends in the client's `post`, with the request as it is sent."""
     plain = client.with_options(**options)
-    endpoint = connect_endpoint(plain, concurrency=_CONCURRENCY, retries=plain.max_retries)
+    endpoint = connect(plain, concurrency=_CONCURRENCY, retries=plain.max_retries)
     wrapped = plain.with_options()
-    completions = wrapped.chat.completions
-    scored = _acreate if isinstance(client, openai.AsyncOpenAI) else _create
-    create = completions.create
-    completions.create = wraps(create)(partial(scored, create, endpoint, choices))
+    scored = _apost if isinstance(client, openai.AsyncOpenAI) else _post
+    wrapped.post = partial(scored, wrapped.post, partial(_checking, endpoint, choices))
     wrapped.copy = wrapped.with_options = partial(_wrapped, plain, choices)
     return wrapped
 
 
-def _create(create: Any, endpoint: Endpoint, choices: Choices, /, **request: Any) -> Any:
-    if _passes_through(request):
-        return create(**request)
-    with _checking(endpoint, choices, request, tasks.start) as check:
-        reply = create(**request)
-        if isinstance(reply, openai.Stream):
-            return _Stream(reply, check)
-        reply.semuq = check.finish(reply.to_dict(warnings=False)).result()
+def _post(post: Any, checking: Any, path: str, **call: Any) -> Any:
+    with checking(path, call, tasks.start) as check:
+        reply = post(path, **call)
+        if check and call.get("stream"):
+            return _Stream(reply, check, follow)
+        if check:
+            reply.semuq = tasks.run(finished(check, reply.to_dict(warnings=False)))
     return reply
 
 
-async def _acreate(create: Any, endpoint: Endpoint, choices: Choices, /, **request: Any) -> Any:
-    if _passes_through(request):
-        return await create(**request)
-    with _checking(endpoint, choices, request, asyncio.ensure_future) as check:
-        reply = await create(**request)
-        if isinstance(reply, openai.AsyncStream):
-            return _AsyncStream(reply, check)
-        reply.semuq = await check.finish(reply.to_dict(warnings=False))
+async def _apost(post: Any, checking: Any, path: str, **call: Any) -> Any:
+    with checking(path, call, asyncio.ensure_future) as check:
+        reply = await post(path, **call)
+        if check and call.get("stream"):
+            return _AsyncStream(reply, check, afollow)
+        if check:
+            reply.semuq = await finished(check, reply.to_dict(warnings=False))
     return reply
-
-
-def _passes_through(request: dict[str, Any]) -> bool:
-    """A raw response has no place for a score, and the client reports a missing argument."""
-    raw = "X-Stainless-Raw-Response" in (request.get("extra_headers") or {})
-    return raw or not {"messages", "model"} <= request.keys()
 
 
 @contextmanager
 def _checking(
-    endpoint: Endpoint, choices: Choices, request: dict[str, Any], start: Callable[[Any], Any]
-) -> Iterator[Check]:
+    endpoint: Any, choices: Choices, path: str, call: dict[str, Any], spawn: Callable[[Any], Any]
+) -> Iterator[Check | None]:
     """Start the samples; they are cancelled if the caller's own call fails."""
-    # An iterator can be read only once, and both the call and its samples need it.
-    request.update({name: list(it) for name, it in request.items() if isinstance(it, Iterator)})
-    body = {
-        name: value
-        for name, value in {**request, **(request.get("extra_body") or {})}.items()
-        if name not in _NOT_IN_BODY and not isinstance(value, openai.Omit | openai.NotGiven)
-    }
-    body["messages"] = plain_messages(body["messages"])
-    sampler = endpoint.like(body, request.get("extra_headers"), request.get("extra_query"))
-    check = Check(choices, sampler, body, start)
+    options = call.get("options") or {}
+    # A raw response has no place for a score.
+    if path != f"/{CHAT.path}" or "X-Stainless-Raw-Response" in options.get("headers", {}):
+        yield None
+        return
+    body = {**call["body"], **options.get("extra_json", {})}
+    request = CHAT.request(body)
+    choices.plan(request)  # a request that the calibration does not cover is not sent
+    sampler = endpoint.like(body, options.get("headers"), options.get("params"))
+    check = Check(choices, sampler, request, spawn=spawn)
+    check.start()
     try:
         yield check
     except BaseException:
@@ -120,12 +106,12 @@ def _checking(
 class _Scored:
     """Stands in for the client's stream. Closing or dropping it cancels its samples."""
 
-    def __init__(self, stream: Any, check: Check) -> None:
+    def __init__(self, stream: Any, check: Check, follow: Any) -> None:
         self.response = stream.response
         self._stream = stream
         self._cancel = weakref.finalize(self, check.cancel)
         self._scores: list[Answer] = []
-        self._tail = Tail(check, partial(_attach, self._scores))
+        self._chunks = follow(stream, check, partial(_attach, self._scores))
 
     @property
     def semuq(self) -> Answer | None:
@@ -139,10 +125,6 @@ def _attach(scores: list[Answer], closing: list[Any], answer: Answer) -> None:
 
 
 class _Stream(_Scored):
-    def __init__(self, stream: Any, check: Check) -> None:
-        super().__init__(stream, check)
-        self._chunks = self._tail.follow(stream)
-
     def __iter__(self) -> Self:
         return self
 
@@ -161,10 +143,6 @@ class _Stream(_Scored):
 
 
 class _AsyncStream(_Scored):
-    def __init__(self, stream: Any, check: Check) -> None:
-        super().__init__(stream, check)
-        self._chunks = self._tail.afollow(stream)
-
     def __aiter__(self) -> Self:
         return self
 

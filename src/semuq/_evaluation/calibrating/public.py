@@ -1,1 +1,0 @@
-from semuq._evaluation.calibrating import calibrate as calibrate
