@@ -228,6 +228,6 @@ def test_the_shipped_configurations_are_valid_and_follow_the_paper():
     paper = read_config(EXAMPLES / "experiment-paper.toml")
     assert (len(paper.llms), len(paper.datasets), paper.precision) == (6, 4, "float32")
     assert (paper.sampling.samples, paper.sampling.max_tokens) == (10, 600)
-    assert {paper.judge_name(dataset) for dataset in paper.datasets} == {"llm"}
+    assert paper.judge and not any(dataset.judge for dataset in paper.datasets)
     steps = [dataset.name for dataset in paper.datasets if "step" in paper.template(dataset)]
     assert steps == ["math500"]

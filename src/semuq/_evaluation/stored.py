@@ -1,6 +1,6 @@
 """Compare methods on samples that are already stored."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -47,21 +47,9 @@ def stored_trial(
     advance: Callable[[int], None] = lambda _: None,
 ) -> Trial:
     """With `curve`, the rows are also scored on their first 2, 3 ... 10 samples."""
-    most = max(2, *map(_sample_count, labelled.rows))
+    rows = [row for row in map(parsed, labelled.rows) if row]
+    most = max([2, *(len(row.samples) for row in rows)])
     counts = [*range(2, min(most, _CURVE_UP_TO + 1)), most] if curve else [most]
     trial = compare(panel.score(labelled.rows, counts, advance), labelled, counts)
-    return replace(trial, dataset=name, llm=_llm(labelled.rows))
-
-
-def _sample_count(fields: Mapping[str, Any]) -> int:
-    row = parsed(fields)
-    return len(row.samples) if row else 0
-
-
-def _llm(rows: Sequence[Mapping[str, Any]]) -> str | None:
-    """The model that wrote the rows, where they all name the same one."""
-    records = (row.get("sampling") for row in rows)
-    models = {
-        str(found.get("model") or "") if isinstance(found, Mapping) else "" for found in records
-    }
-    return (models.pop() or None) if len(models) == 1 else None
+    models = {str((row.sampling or {}).get("model") or "") for row in rows}
+    return replace(trial, dataset=name, llm=(models.pop() or None) if len(models) == 1 else None)

@@ -10,8 +10,11 @@ from semuq._batch.draws import stored, top_up
 from semuq._batch.journal import Journal, digest
 from semuq._experiment.catalogue import Question
 from semuq._experiment.config import Config, DatasetSection, LlmSection, slug
-from semuq._sampling.base import SEEDS, Draw, Keep, Prompt, Sampler, Sampling
-from semuq._sampling.rows import asked, draw_row, is_history, make_prompt
+from semuq._replies.text import is_history
+from semuq._sampling.base import LOCAL, SEEDS, Draw, Keep, Prompt, Sampler, Sampling
+from semuq._sampling.connect import connect
+from semuq._sampling.rows import asked, draw_row, make_prompt
+from semuq._transport.tasks import for_each, run
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,19 +41,21 @@ def draw_answers(
         for place, question in enumerate(quiz.questions):
             turns.setdefault(digest([quiz.dataset.label, question]), []).append((quiz, place))
 
+    sampler = connect(llm.llm())
     with ExitStack() as stack:
         journals = {
             dataset.label: stack.enter_context(_journal(config, llm, dataset, store))
             for dataset in config.datasets
         }
 
-        async def ask(sampler: Sampler, places: list[tuple[Quiz, int]]) -> None:
+        async def ask(places: list[tuple[Quiz, int]]) -> None:
             for quiz, place in places:
                 thrifty = StoredSampler(sampler, journals[quiz.dataset.label])
                 rows[quiz][place] = await _row(thrifty, config, quiz, quiz.questions[place])
                 advance()
 
-        llm.llm().for_each(turns.values(), ask)
+        # A local model answers one call at a time, and would leave many questions half done.
+        run(for_each(turns.values(), ask, 1 if llm.model.startswith(LOCAL) else llm.concurrency))
     return rows
 
 

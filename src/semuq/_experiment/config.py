@@ -1,5 +1,6 @@
 """An experiment's TOML file, checked before anything is paid for."""
 
+import os
 import re
 import tomllib
 from collections import Counter
@@ -11,9 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from semuq._errors import InputError
 from semuq._experiment.catalogue import CATALOGUE
-from semuq._labels.llm import Llm
+from semuq._labels.judges import RULE_JUDGES, Judge
+from semuq._labels.llm_judge import LlmJudge
 from semuq._methods.base import Precision
 from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_SAMPLES, Sampling
+from semuq._sampling.connect import LLM
 from semuq._support import MAX_SAMPLES
 
 CONFIG_FORMAT = 1
@@ -51,8 +54,12 @@ class LlmSection(_Section):
     def label(self) -> str:
         return self.name or self.model.removeprefix("hf:").rstrip("/").rpartition("/")[2]
 
-    def llm(self) -> Llm:
-        return Llm(**self.model_dump(exclude={"name"}))
+    def llm(self) -> LLM:
+        key = os.environ.get(self.api_key_env or "")
+        if self.api_key_env and not key:
+            # The name is not quoted, in case the key itself was put there.
+            raise InputError(f"the variable that api_key_env names for {self.model} is not set")
+        return LLM(**self.model_dump(exclude={"name", "api_key_env"}), api_key=key)
 
 
 class DatasetSection(_Section):
@@ -122,8 +129,10 @@ class Config(_Section):
         name = dataset.prompt or ("steps" if dataset.is_math else "sentence")
         return (PROMPTS | self.prompts)[name]
 
-    def judge_name(self, dataset: DatasetSection) -> str:
-        return dataset.judge or ("llm" if self.judge else "math" if dataset.is_math else "string")
+    def judge_of(self, dataset: DatasetSection) -> Judge:
+        if self.judge and dataset.judge in (None, "llm"):
+            return LlmJudge(self.judge.model, self.judge.llm())
+        return RULE_JUDGES[dataset.judge or ("math" if dataset.is_math else "string")]
 
 
 def read_config(path: Path) -> Config:

@@ -13,9 +13,8 @@ from semuq._experiment.answers import Quiz, draw_answers
 from semuq._experiment.config import Config, DatasetSection, LlmSection, read_config, slug
 from semuq._experiment.questions import choose, load_questions
 from semuq._files.writing import write_rows
-from semuq._labels.judges import RULE_JUDGES, Case, Judge, Verdict, verdicts
+from semuq._labels.judges import Case, Verdict, verdicts
 from semuq._labels.labelled import Labelled
-from semuq._labels.llm_judge import LlmJudge
 from semuq._methods.base import Setup
 from semuq._report import prepare_report, write_report
 from semuq._report.table import Table
@@ -85,7 +84,7 @@ class _Experiment:
 
     def _labelled(self, dataset: DatasetSection, rows: list[dict[str, Any]]) -> Labelled:
         """Judge the greedy answers, and note each verdict in its row."""
-        judge = self._judge(dataset)
+        judge = self.config.judge_of(dataset)
         errors = [row["sampling"].get("error") for row in rows]
         cases = [
             Case(r["answer"], tuple(r["gold"])) for r, e in zip(rows, errors, strict=True) if not e
@@ -102,9 +101,3 @@ class _Experiment:
             row.update(correct=verdict.correct, semuq_format=RESULT_FORMAT)
         places = [f"line {number}" for number in range(1, len(rows) + 1)]
         return Labelled.of(rows, places, found, judge)
-
-    def _judge(self, dataset: DatasetSection) -> Judge:
-        name = self.config.judge_name(dataset)
-        if name == "llm" and self.config.judge:
-            return LlmJudge(self.config.judge.llm())
-        return RULE_JUDGES[name]

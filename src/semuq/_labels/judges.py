@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from semuq._batch.journal import Journal, digest
 from semuq._errors import InputError
-from semuq._rows import is_blank
+from semuq._replies import is_blank
 from semuq._support import extra
 
 _THOUSANDS_OR_APOSTROPHE = re.compile(r"(?<=\d),(?=\d{3}\b)|['’]")

@@ -7,8 +7,9 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._labels.judges import RULE_JUDGES, Case, Judge, RuleJudge, Verdict
-from semuq._labels.llm import Llm
 from semuq._sampling.base import Sampler, Sampling
+from semuq._sampling.connect import LLM, connect
+from semuq._transport.tasks import for_each, run
 
 RUBRIC = """\
 You grade one answer. The next message is a JSON object: "references" lists the accepted answers, \
@@ -26,18 +27,19 @@ Reply with one character and nothing else: 1 if the answer is right, 0 if it is 
 
 @dataclass(frozen=True)
 class LlmJudge:
-    llm: Llm
+    model: str
+    llm: LLM
 
     @property
     def settings(self) -> dict[str, Any]:
-        llm = self.llm
-        return {"judge": "llm", "version": 1, "model": llm.model, "extra_body": llm.extra_body}
+        extra_body = self.llm.extra_body
+        return {"judge": "llm", "version": 1, "model": self.model, "extra_body": extra_body}
 
     def run(self, cases: Sequence[Case], keep: Callable[[Case, Verdict], None]) -> None:
-        async def judge(sampler: Sampler, case: Case) -> None:
-            keep(case, await _verdict(sampler, case))
+        async def judge(case: Case) -> None:
+            keep(case, await _verdict(connect(self.llm), case))
 
-        self.llm.for_each(cases, judge)
+        run(for_each(cases, judge, self.llm.concurrency))
 
 
 async def _verdict(sampler: Sampler, case: Case) -> Verdict:
@@ -58,7 +60,7 @@ def choose_judge(judge: Any, model: str | None = None, base_url: str | None = No
     if judge == "llm" or (judge is None and (model or base_url)):
         if not model:
             raise InputError("the llm judge needs a model (--judge-model)")
-        return LlmJudge(Llm(model, base_url))
+        return LlmJudge(model, LLM(model=model, base_url=base_url))
     if model or base_url:
         raise InputError("a judge's model and base URL belong to the llm judge alone")
     if judge is None:
