@@ -35,18 +35,12 @@ def print_trial(trial: Trial) -> None:
             for label, found in trial.methods.items()
         ),
     )
-    if trial.differences:
-        print_table(
-            ["Difference", "AUROC", "95% interval"],
-            (
-                [
-                    f"{d.first} - {d.second}",
-                    f"{d.auroc:+.3f}",
-                    "{:+.3f} to {:+.3f}".format(*d.interval),
-                ]
-                for d in trial.differences
-            ),
-        )
+    differences = [
+        [f"{d.first} - {d.second}", f"{d.auroc:+.3f}", "{:+.3f} to {:+.3f}".format(*d.interval)]
+        for d in trial.differences
+    ]
+    if differences:
+        print_table(["Difference", "AUROC", "95% interval"], differences)
     if trial.notes:
         print(*map(plain, trial.notes), "", sep="\n")
 

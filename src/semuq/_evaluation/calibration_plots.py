@@ -26,16 +26,10 @@ def _reliability(axes: Any, study: Study) -> None:
     sizes = np.bincount(bins)
     claimed, observed = (np.bincount(bins, v) / sizes for v in (predicted, study.correct[scored]))
     axes.plot([0, 1], [0, 1], color="#999999", linestyle="--", linewidth=1)
-    axes.errorbar(
-        claimed, observed, np.sqrt(claimed * (1 - claimed) / sizes), marker="o", capsize=2
-    )
-    axes.set(
-        title="Reliability",
-        xlabel="p_correct",
-        ylabel="Share right (± 1 standard error)",
-        xlim=(0, 1),
-        ylim=(0, 1),
-    )
+    errors = np.sqrt(claimed * (1 - claimed) / sizes)
+    axes.errorbar(claimed, observed, errors, marker="o", capsize=2)
+    axes.set(title="Reliability", xlim=(0, 1), ylim=(0, 1))
+    axes.set(xlabel="p_correct", ylabel="Share right (± 1 standard error)")
 
 
 def _risk_coverage(axes: Any, study: Study) -> None:
@@ -43,19 +37,11 @@ def _risk_coverage(axes: Any, study: Study) -> None:
     acceptable = np.isfinite(final)
     ties = np.unique(final[acceptable], return_inverse=True)[1]
     counts = np.bincount(ties).cumsum()
-    axes.plot(
-        counts / len(final),
-        np.bincount(ties, wrong[acceptable]).cumsum() / counts,
-        label="Any threshold",
-    )
+    rates = np.bincount(ties, wrong[acceptable]).cumsum() / counts
+    axes.plot(counts / len(final), rates, label="Any threshold")
     axes.axhline(calibration.risk, color="#999999", linestyle="--", linewidth=1, label="Guaranteed")
     accepted, _ = replay(calibration.rule, study.standings)
     axes.plot(accepted.mean(), wrong[accepted].mean(), "o", markersize=7, label="Certified rule")
-    axes.set(
-        title="Risk and coverage",
-        xlabel="Share of answers accepted",
-        ylabel="Error rate of accepted answers",
-        xlim=(0, 1),
-        ylim=(0, None),
-    )
+    axes.set(title="Risk and coverage", xlim=(0, 1), ylim=(0, None))
+    axes.set(xlabel="Share of answers accepted", ylabel="Error rate of accepted answers")
     axes.legend(loc="lower right")

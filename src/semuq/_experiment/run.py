@@ -28,10 +28,8 @@ _EVIDENCE = ("question", "context", "answer", "samples", "answer_logprobs", "sam
 def run_experiment(config_file: Path, folder: Path, progress: Progress) -> tuple[Table, int]:
     """Gives the report's table, and how many rows it lacks because a request failed."""
     config = read_config(config_file)
-    setup = Setup(
-        config.embedders, config.precision, config.nli, config.device, None, config.options
-    )
-    panel = Panel(config.methods, setup)
+    models = config.model_dump(include={"precision", "nli", "device", "options"})
+    panel = Panel(config.methods, Setup(config.embedders, **models))
     prepare_report(folder)
     experiment = _Experiment(config, folder, panel, progress)
     for path in (experiment.store, folder / "samples"):
@@ -72,13 +70,12 @@ class _Experiment:
         with self.progress(f"Judging and scoring {llm.label}", total) as advance:
             for quiz, rows in drawn.items():
                 labelled = self._labelled(quiz.dataset, rows)
-                name = f"{slug(quiz.dataset.label)}.{slug(llm.label)}.seed-{quiz.seed}.jsonl"
+                dataset = quiz.dataset.label
+                name = f"{slug(dataset)}.{slug(llm.label)}.seed-{quiz.seed}.jsonl"
                 write_rows(rows, self.folder / "samples" / name)
                 evidence = [{key: row.get(key) for key in _EVIDENCE} for row in labelled.rows]
                 trial = compare(self.panel.score(evidence, list(counts), advance), labelled, counts)
-                trials.append(
-                    replace(trial, dataset=quiz.dataset.label, llm=llm.label, seed=quiz.seed)
-                )
+                trials.append(replace(trial, dataset=dataset, llm=llm.label, seed=quiz.seed))
                 advance(len(labelled.skipped))
         return trials
 

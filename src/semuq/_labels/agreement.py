@@ -40,19 +40,17 @@ def agreement(judge: Judge, source: Any, layout: Layout, limit: int | None = Non
     found = judge_records(judge, chosen)
     cells = Counter((chosen[i].fields["correct"], verdict.correct) for i, verdict in found.items())
     missing = [f"{chosen[i].place}: {v.why}" for i, v in found.items() if v.correct is None]
-    both_right, both_wrong = cells[True, True], cells[False, False]
-    missed, lenient = cells[True, False], cells[False, True]
     judged = count - len(missing)
-    spread = (both_right + lenient) * (lenient + both_wrong) + (both_right + missed) * (
-        missed + both_wrong
-    )
+    same = cells[True, True] + cells[False, False]
+    known, said = (cells[True, True] + cells[other] for other in ((True, False), (False, True)))
+    by_chance = known * said + (judged - known) * (judged - said)
     return Agreement(
         rows=count,
         unusable=len(records) - len(usable),
         no_verdict=len(missing),
-        agreement=(both_right + both_wrong) / judged if judged else None,
-        kappa=2 * (both_right * both_wrong - missed * lenient) / spread if spread else None,
-        right_called_wrong=missed,
-        wrong_called_right=lenient,
+        agreement=same / judged if judged else None,
+        kappa=(same * judged - by_chance) / room if (room := judged**2 - by_chance) else None,
+        right_called_wrong=cells[True, False],
+        wrong_called_right=cells[False, True],
         first_without_verdict=missing[0] if missing else None,
     )

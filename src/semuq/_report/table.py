@@ -126,12 +126,8 @@ class Table:
 
     def _caption(self, estimates: list[Estimate | None]) -> str:
         seeds = {found.seeds for found in estimates if found}
-        counts = {
-            p.by_samples[-1].samples
-            for t in self.trials
-            for p in t.methods.values()
-            if p.by_samples
-        }
+        performances = [found for trial in self.trials for found in trial.methods.values()]
+        counts = {found.by_samples[-1].samples for found in performances if found.by_samples}
         parts = ["AUROC for finding wrong answers, ± its standard error"]
         if seeds - {1}:
             parts[0] += f" over {' or '.join(map(str, sorted(seeds - {1})))} seeds"

@@ -48,9 +48,7 @@ def evaluate(
     layout: FileOptions,
     report: Annotated[
         Path | None,
-        typer.Option(
-            "--report", "-o", metavar="DIR", help="Write tables, figures and a page there."
-        ),
+        typer.Option("--report", "-o", metavar="DIR", help="For tables, figures and a page."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
