@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from semuq._errors import InputError
 from semuq._files.columns import Layout
-from semuq._files.reading import read_records
+from semuq._files.reading import read_rows
 from semuq._files.record import Record
 from semuq._files.sources import is_path
 from semuq._labels.judges import STRING_JUDGE, Case, Judge, Verdict, verdicts
@@ -65,7 +65,7 @@ def read_labelled(
     A judge decides every row that has `gold`. Without one `correct` decides, and a source with no
     `correct` at all gets the string judge.
     """
-    records = list(read_records(source, layout))
+    records = list(read_rows(source, layout))
     if judge is None and all(record.fields.get("correct") is None for record in records):
         judge = STRING_JUDGE
     judged = judge_records(judge, records) if judge else {}
