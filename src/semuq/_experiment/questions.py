@@ -8,7 +8,7 @@ from semuq._experiment.catalogue import CATALOGUE, Question
 from semuq._experiment.config import DatasetSection
 from semuq._files.columns import Layout
 from semuq._files.reading import read_rows
-from semuq._rows import is_blank
+from semuq._replies import is_blank
 from semuq._sampling.rows import make_prompt
 
 

@@ -13,9 +13,8 @@ from semuq._experiment.answers import Quiz, draw_answers
 from semuq._experiment.config import Config, DatasetSection, LlmSection, read_config, slug
 from semuq._experiment.questions import choose, load_questions
 from semuq._files.writing import write_rows
-from semuq._labels.judges import RULE_JUDGES, Case, Judge, Verdict, verdicts
+from semuq._labels.judges import Case, Verdict, verdicts
 from semuq._labels.labelled import Labelled
-from semuq._labels.llm_judge import LlmJudge
 from semuq._methods.base import Setup
 from semuq._report import prepare_report, write_report
 from semuq._report.table import Table
@@ -29,10 +28,8 @@ _EVIDENCE = ("question", "context", "answer", "samples", "answer_logprobs", "sam
 def run_experiment(config_file: Path, folder: Path, progress: Progress) -> tuple[Table, int]:
     """Gives the report's table, and how many rows it lacks because a request failed."""
     config = read_config(config_file)
-    setup = Setup(
-        config.embedders, config.precision, config.nli, config.device, None, config.options
-    )
-    panel = Panel(config.methods, setup)
+    models = config.model_dump(include={"precision", "nli", "device", "options"})
+    panel = Panel(config.methods, Setup(config.embedders, **models))
     prepare_report(folder)
     experiment = _Experiment(config, folder, panel, progress)
     for path in (experiment.store, folder / "samples"):
@@ -73,19 +70,18 @@ class _Experiment:
         with self.progress(f"Judging and scoring {llm.label}", total) as advance:
             for quiz, rows in drawn.items():
                 labelled = self._labelled(quiz.dataset, rows)
-                name = f"{slug(quiz.dataset.label)}.{slug(llm.label)}.seed-{quiz.seed}.jsonl"
+                dataset = quiz.dataset.label
+                name = f"{slug(dataset)}.{slug(llm.label)}.seed-{quiz.seed}.jsonl"
                 write_rows(rows, self.folder / "samples" / name)
                 evidence = [{key: row.get(key) for key in _EVIDENCE} for row in labelled.rows]
                 trial = compare(self.panel.score(evidence, list(counts), advance), labelled, counts)
-                trials.append(
-                    replace(trial, dataset=quiz.dataset.label, llm=llm.label, seed=quiz.seed)
-                )
+                trials.append(replace(trial, dataset=dataset, llm=llm.label, seed=quiz.seed))
                 advance(len(labelled.skipped))
         return trials
 
     def _labelled(self, dataset: DatasetSection, rows: list[dict[str, Any]]) -> Labelled:
         """Judge the greedy answers, and note each verdict in its row."""
-        judge = self._judge(dataset)
+        judge = self.config.judge_of(dataset)
         errors = [row["sampling"].get("error") for row in rows]
         cases = [
             Case(r["answer"], tuple(r["gold"])) for r, e in zip(rows, errors, strict=True) if not e
@@ -102,9 +98,3 @@ class _Experiment:
             row.update(correct=verdict.correct, semuq_format=RESULT_FORMAT)
         places = [f"line {number}" for number in range(1, len(rows) + 1)]
         return Labelled.of(rows, places, found, judge)
-
-    def _judge(self, dataset: DatasetSection) -> Judge:
-        name = self.config.judge_name(dataset)
-        if name == "llm" and self.config.judge:
-            return LlmJudge(self.config.judge.llm())
-        return RULE_JUDGES[name]
