@@ -101,6 +101,3 @@ def connect(
         "llm must be an LLM, a function, an OpenAI client or a LangChain chat model, "
         f"not {type(llm).__name__}; give a model's name as `model`"
     )
-
-
-connect_endpoint = connect

@@ -19,8 +19,8 @@ from transformers.utils import logging
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
 from semuq._replies import FAILED, Reply, Usage, message_text
+from semuq._replies.text import first_token, read_text
 from semuq._sampling.base import Draw, Prompt, Sampling, as_messages
-from semuq._text import first_token, read_text
 
 
 @dataclass
