@@ -34,7 +34,7 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
         await pool.warm_up()
         yield
         if proxy:
-            await proxy.upstream.aclose()
+            await proxy.upstream.line.aclose()
         await pool.aclose()
 
     async def health(request: Request) -> Response:
@@ -47,7 +47,7 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
     api = [
         Route("/v1/score", ScoreRoute(pool, access, metrics).score, methods=["POST"]),
         Route("/v1/chat/completions", proxy.chat if proxy else _no_upstream, methods=["POST"]),
-        Route("/v1/models", proxy.upstream.models if proxy else _no_upstream),
+        Route("/v1/models", proxy.models if proxy else _no_upstream),
     ]
     routes = [*api, Route("/healthz", health), Route("/metrics", report, name="metrics")]
     app = FastAPI(

@@ -1,30 +1,17 @@
-"""`POST /v1/chat/completions`, in front of the operator's upstream."""
+"""Pass a request for generated text upstream, and give back the reply with its verdict."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from typing import Any
 
 import httpx2
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from semuq._replies.chat import part
-from semuq._server import events
+from semuq._replies import CHAT, Event, EventParser, Tail
+from semuq._server import web
 from semuq._server.check import Check, Checker
 from semuq._server.settings import Access
-from semuq._server.upstream import Upstream, unchanged, with_headers
-from semuq._server.web import (
-    Attended,
-    Refusal,
-    encode,
-    json_object,
-    parse_json,
-    read_body,
-    wants_explanation,
-)
-
-# Providers add fields that can repeat the answer, so a withheld reply keeps only these.
-_KEPT_WHEN_WITHHELD = ("id", "object", "created", "model", "system_fingerprint", "usage")
+from semuq._server.upstream import Upstream, failure, unchanged, with_headers
 
 
 class Proxy:
@@ -34,18 +21,21 @@ class Proxy:
         self._fallback = checker.settings.fallback
         self.upstream = Upstream(checker.settings, callers_key_is_ours=access.api_key is not None)
 
+    async def models(self, request: Request) -> Response:
+        async with self.upstream.open(request, "models") as reply:
+            return await unchanged(reply)
+
     async def chat(self, request: Request) -> Response:
         # Another site's page cannot send this type without leave, even in an old browser.
         media_type = request.headers.get("content-type", "").partition(";")[0]
         if media_type.strip().lower() != "application/json":
-            raise Refusal(415, "not_json", "send the header 'Content-Type: application/json'")
-        explain = wants_explanation(request)
-        body = await read_body(request, self._access.max_body_bytes)
-        chat = parse_json(body)
-        if not isinstance(chat, dict):
-            raise Refusal(422, "invalid_request", "a chat request must be a JSON object")
+            raise web.Refusal(415, "not_json", "send the header 'Content-Type: application/json'")
+        explain = web.wants_explanation(request)
+        body = await web.read_body(request, self._access.max_body_bytes)
+        if not isinstance(chat := web.parse_json(body), dict):
+            raise web.Refusal(422, "invalid_request", "a chat request must be a JSON object")
         check = Check(self._checker, chat, self.upstream.sampler(request, chat), explain)
-        return Attended(self._exchange(request, body, check))
+        return web.Attended(self._exchange(request, body, check))
 
     @asynccontextmanager
     async def _exchange(
@@ -53,11 +43,11 @@ class Proxy:
     ) -> AsyncIterator[Response]:
         try:
             # Samples start once the request has left, so that it is first in the upstream's queue.
-            async with self.upstream.chat(request, body, check.start) as reply:
+            async with self.upstream.open(request, CHAT.path, body, check.start) as reply:
                 if not reply.is_success:
                     yield await unchanged(reply)
                 elif "text/event-stream" in reply.headers.get("content-type", ""):
-                    async with aclosing(events.relay(reply, check, self._fallback)) as stream:
+                    async with aclosing(self._stream(reply, check)) as stream:
                         yield with_headers(StreamingResponse(stream, reply.status_code), reply)
                 else:
                     yield await self._whole(reply, check)
@@ -65,20 +55,47 @@ class Proxy:
             check.cancel()
 
     async def _whole(self, reply: httpx2.Response, check: Check) -> Response:
-        completion = json_object(await reply.aread())
-        if not part(completion, "choices", list):  # such as an error that came with status 200
+        body = web.json_object(await reply.aread())
+        if not CHAT.read(body):  # such as an error that came with status 200
             return await unchanged(reply)
-        verdict = await check.finish(completion)
+        verdict = await check.finish(body)
         if verdict["withheld"]:
-            completion = self._withheld(completion)
-        body = encode({**completion, "semuq": verdict})
-        return with_headers(Response(body, reply.status_code), reply)
+            body = CHAT.replaced(body, self._fallback)
+        scored = web.encode({**body, "semuq": verdict})
+        return with_headers(Response(scored, reply.status_code), reply)
 
-    def _withheld(self, completion: dict[str, Any]) -> dict[str, Any]:
-        message = {"role": "assistant", "content": self._fallback, "refusal": None}
-        choices = [
-            {"index": index, "message": message, "logprobs": None, "finish_reason": "stop"}
-            for index in range(len(completion["choices"]))
-        ]
-        kept = {name: completion[name] for name in _KEPT_WHEN_WITHHELD if name in completion}
-        return {**kept, "choices": choices}
+    async def _stream(self, reply: httpx2.Response, check: Check) -> AsyncGenerator[bytes]:
+        """Tokens go on as they come, unless the answer may be withheld: then all of them wait."""
+        tail = Tail[bytes](CHAT, hold_all=check.may_withhold)
+        done = False
+        # Read on past [DONE]: only a reply that was read to its end frees its connection.
+        async with aclosing(_events(reply)) as events:
+            async for event in events:
+                if done := done or event.done:
+                    continue
+                if event.data.get("error"):  # clients raise it, and read no further
+                    yield b"".join([*([] if check.may_withhold else tail.held), event.raw])
+                    return
+                if ready := tail.add(event.data, event.raw):
+                    yield b"".join(ready)
+
+        body = tail.body(done)
+        verdict = await check.finish(body)
+        early, closing = tail.held[: len(tail.held) - len(tail.closing)], tail.closing
+        if verdict["withheld"]:
+            early, closing = [], CHAT.events(CHAT.replaced(body, self._fallback))
+        yield b"".join([*early, *map(CHAT.encode, CHAT.scored(closing, body, verdict)), CHAT.end])
+
+
+async def _events(reply: httpx2.Response) -> AsyncGenerator[Event]:
+    """A broken connection becomes an error event."""
+    parser = EventParser()
+    try:
+        async for data in reply.aiter_bytes():
+            for event in parser.feed(data):
+                yield event
+        for event in parser.close():
+            yield event
+    except httpx2.RequestError as error:
+        body = web.error_body(failure(error))
+        yield Event(CHAT.encode(body), body)

@@ -30,14 +30,14 @@ class Refusal(HTTPException):
         self.code = code
 
 
-def error_body(code: str, message: str) -> dict[str, Any]:
-    return {"error": {"message": message, "type": "semuq_error", "param": None, "code": code}}
+def error_body(error: HTTPException) -> dict[str, Any]:
+    """For a `Refusal`, or one of the router's own errors, such as "Not Found"."""
+    code = error.code if isinstance(error, Refusal) else error.detail.lower().replace(" ", "_")
+    return {"error": {"message": error.detail, "type": "semuq_error", "param": None, "code": code}}
 
 
 def error_response(error: HTTPException) -> Response:
-    """The reply to a `Refusal`, or to one of the router's own errors, such as "Not Found"."""
-    code = error.code if isinstance(error, Refusal) else error.detail.lower().replace(" ", "_")
-    return json_response(error_body(code, error.detail), error.status_code, error.headers)
+    return json_response(error_body(error), error.status_code, error.headers)
 
 
 def encode(value: Any) -> bytes:
