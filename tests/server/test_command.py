@@ -80,7 +80,7 @@ def test_a_killed_worker_is_replaced_and_none_outlives_the_server():
 @pytest.mark.parametrize(
     ("args", "words"),
     [
-        (("--upstream", "localhost:8080"), "must be a base URL"),
+        (("--upstream", "localhost:8080"), "base URL must look like"),
         (("--share", "0.5"), "--share needs --upstream"),
         ((*UPSTREAM, "--on-doubt", "withhold"), "needs --calibration"),
         ((*UPSTREAM, "--temperature", "0"), "temperature above 0"),

@@ -190,7 +190,7 @@ def test_the_operator_chooses_what_failed_sampling_means(stream, policy, shown, 
 
 def test_only_a_share_of_the_traffic_is_scored(monkeypatch):
     draws = iter([0.1, 0.3, 0.9, 0.2])
-    monkeypatch.setattr("semuq._server.check.random", lambda: next(draws))
+    monkeypatch.setattr("semuq._server.verdicts.random", lambda: next(draws))
     with proxying(share=0.25, on_failure="withhold") as (client, upstream):
         replies = [client.said(False) for _ in range(4)]
     assert [verdict["reason"] for _, verdict in replies] == [None, *["not_sampled"] * 2, None]
@@ -239,7 +239,7 @@ def test_a_fault_in_the_check_costs_neither_the_answer_nor_the_prompts_privacy(m
     async def draw(self, prompt, *more):
         raise KeyError(prompt)
 
-    monkeypatch.setattr("semuq._sampling.endpoint.Endpoint.draw", draw)
+    monkeypatch.setattr("semuq._sampling.backends.endpoint.Endpoint.draw", draw)
     with proxying() as (client, _):
         text, verdict = client.said(False)
     assert (text, verdict["uncertainty"], verdict["reason"]) == ("Lima", None, "scorer_unavailable")

@@ -13,13 +13,13 @@ from starlette.routing import Route
 
 from semuq._scorer import Scorer
 from semuq._server import pages, reference
-from semuq._server.check import Checker
 from semuq._server.guard import Guard
 from semuq._server.metrics import Metrics, Timing
 from semuq._server.pool import ScoringPool
 from semuq._server.proxy import Proxy
 from semuq._server.score import ScoreRoute
 from semuq._server.settings import Access, ProxySettings
+from semuq._server.verdicts import Policy
 from semuq._server.web import CALLER_LEFT, Refusal, error_response, json_response
 
 
@@ -27,7 +27,7 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
     metrics = Metrics()
     pool = ScoringPool(scorer, workers)
     has_upstream = settings.upstream is not None
-    proxy = Proxy(Checker(scorer, settings, metrics), access) if has_upstream else None
+    proxy = Proxy(Policy(scorer, settings, metrics), access) if has_upstream else None
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -6,8 +6,8 @@ from functools import partial
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from semuq._replies import Usage
 from semuq._results import Result
-from semuq._sampling.base import Usage
 from semuq._server.web import route_path
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)

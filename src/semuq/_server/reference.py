@@ -17,8 +17,8 @@ from starlette.routing import Route
 
 from semuq import __version__
 from semuq._codes import Flag, Reason
+from semuq._replies import Usage
 from semuq._results import Result
-from semuq._sampling.base import Usage
 
 
 def _one_of(codes: Iterable[Reason | Flag]) -> Any:
