@@ -13,6 +13,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
+from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
 from semuq import __version__
@@ -100,6 +101,14 @@ def _takes(body: Any) -> list[Any]:
 
 
 _KEYED = [Depends(HTTPBearer(scheme_name="apiKey", description="If the server has an API key."))]
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorReply, "description": "The request is refused."},
+    "5XX": {"model": ErrorReply, "description": "The scorer failed."},
+}
+_UPSTREAM_ERRORS = {
+    statuses: {"description": "An error of this server's, or the upstream's own status and body."}
+    for statuses in _ERRORS
+}
 _OPERATIONS: dict[str, dict[str, Any]] = {
     "score": {
         "summary": "Score one row or many; the reply has the shape that was sent.",
@@ -110,14 +119,19 @@ _OPERATIONS: dict[str, dict[str, Any]] = {
         "summary": "Ask the upstream, and score its answer.",
         "dependencies": _takes(ChatRequest),
         "response_model": ScoredReply,
+        "responses": {200: {"content": {"text/event-stream": {}}}, **_UPSTREAM_ERRORS},
     },
-    "models": {"summary": "List the upstream's models.", "dependencies": _KEYED},
+    "models": {
+        "summary": "List the upstream's models.",
+        "dependencies": _KEYED,
+        "responses": _UPSTREAM_ERRORS,
+    },
     "health": {"summary": "Whether the server is ready.", "response_model": Health},
-    "metrics": {"summary": "Metrics in Prometheus's text format.", "dependencies": _KEYED},
-}
-_ERRORS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": ErrorReply, "description": "The request is refused."},
-    "5XX": {"model": ErrorReply, "description": "The scorer or the upstream failed."},
+    "metrics": {
+        "summary": "Metrics for Prometheus.",
+        "dependencies": _KEYED,
+        "response_class": PlainTextResponse,
+    },
 }
 
 
@@ -128,8 +142,7 @@ def document(routes: Iterable[Route]) -> dict[str, Any]:
             lambda: None,
             methods=(route.methods or set()) - {"HEAD"},
             operation_id=route.name,
-            responses=_ERRORS,
-            **_OPERATIONS[route.name],
+            **{"responses": _ERRORS} | _OPERATIONS[route.name],
         )
         for route in routes
     ]
