@@ -83,10 +83,14 @@ class Proxy:
 
         body = tail.body(done)
         verdict = await pending.on(body)
-        early, closing = tail.held[: len(tail.held) - len(tail.closing)], tail.closing
         if verdict["withheld"]:
-            early, closing = [], CHAT.events(CHAT.replaced(body, self._fallback))
-        yield b"".join([*early, *map(CHAT.encode, CHAT.scored(closing, body, verdict)), CHAT.end])
+            held, closing = [], CHAT.events(CHAT.replaced(body, self._fallback))
+        else:
+            held, closing = tail.held, tail.closing
+        cut = len(held) - len(tail.closing)
+        as_sent = {id(event): raw for event, raw in zip(tail.closing, held[cut:], strict=False)}
+        last = [as_sent.get(id(e)) or CHAT.encode(e) for e in CHAT.scored(closing, body, verdict)]
+        yield b"".join([*held[:cut], *last, CHAT.end])
 
 
 async def _events(reply: httpx2.Response) -> AsyncGenerator[Event]:
