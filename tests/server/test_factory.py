@@ -1,8 +1,7 @@
 import pytest
 from fastapi import FastAPI
 
-from semuq import Flag, InputError, Reason
-from semuq._server.public import create_app
+from semuq import Flag, InputError, Reason, create_app
 from support.serving import ROW, match_scorer, running, serving
 
 

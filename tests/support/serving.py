@@ -12,8 +12,7 @@ import httpx2
 import openai
 import uvicorn
 
-from semuq import Scorer
-from semuq._server.public import create_app
+from semuq import Scorer, create_app
 from support.cli import SEMUQ
 from support.endpoint import Endpoint
 
