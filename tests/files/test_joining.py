@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import semuq
 from semuq import InputError
 from semuq._support import MAX_SAMPLES
+from support import endpoint
 from support.tables import fields, records
 
 
@@ -95,8 +97,30 @@ def test_openai_completion():
         choice("The capital of", "length"),
     )
     [row] = fields([reply])
-    assert row["samples"] == ["Lima", "Lima", None, None]
+    assert row["samples"] == [
+        "Lima",
+        "Lima",
+        None,
+        None,
+    ]  # a cut reply may be this model's thinking
     assert row["sample_logprobs"] == [[-0.5], None, None, None]
+
+
+@pytest.mark.parametrize(
+    "last", [("It is Cus", "length"), ("<think>Hm", "length"), ("No", "content_filter"), (None,)]
+)
+def test_the_same_replies_score_the_same_live_and_stored(last):
+    choices = [choice("Lima"), choice("Lima"), choice(*last)]
+
+    def script(request):
+        return endpoint.completion(choices) if request.n == 3 else "Lima"
+
+    with endpoint.Endpoint(script) as server:
+        live = semuq.ask("Capital of Peru?", base_url=server.url, n=3).result
+    row = {"question": "Capital of Peru?", "answer": "Lima"}
+    for stored in (row | {"response": completion(*choices)}, row | {"samples": choices}):
+        [result] = semuq.Scorer().score_many(semuq.read_rows([stored]))
+        assert (result.uncertainty, set(result.flags)) == (live.uncertainty, set(live.flags))
 
 
 def test_completions_stored_beside_their_prompt_join_on_it():
@@ -146,10 +170,13 @@ def test_anthropic_batch_needs_to_be_told_how_ids_group():
     ]
     with pytest.raises(InputError, match="--id-pattern"):
         records(lines)
-    assert fields(lines, id_pattern=r"(.+)-\d+") == [
-        {"id": "q7", "samples": ["Lima", None, "Cusco"]},
-        {"id": "q8", "samples": ["Oslo", None, None]},
-    ]
+    first, second = fields(lines, id_pattern=r"(.+)-\d+")
+    assert (first["id"], first["samples"]) == ("q7", ["Lima", None, "Cusco"])
+    assert first["sampling"] == {"error": "the request failed: expired"}
+    assert (second["samples"][::2], second["sampling"]["flags"]) == (
+        ["Oslo", None],
+        ["cut_off", "filtered"],
+    )
 
 
 def test_a_multiple_choice_question_is_not_a_completion():
@@ -158,7 +185,7 @@ def test_a_multiple_choice_question_is_not_a_completion():
 
 def test_vllm_outputs():
     outputs = [{"text": "Lima", "finish_reason": "stop"}, {"text": "Cu", "finish_reason": "length"}]
-    assert samples_of([{"prompt": "Peru?", "outputs": outputs}]) == [["Lima", None]]
+    assert samples_of([{"prompt": "Peru?", "outputs": outputs}]) == [["Lima", "Cu"]]
 
 
 def test_thousands_of_questions_whose_rows_lie_far_apart():

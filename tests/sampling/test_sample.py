@@ -1,18 +1,12 @@
-import asyncio
 import json
 import resource
 import signal
 import subprocess
 import threading
-from contextlib import nullcontext
 
 import pytest
 
 import semuq
-from semuq._batch.sample import Job, sample_file
-from semuq._files.reading import read_rows
-from semuq._sampling.base import Sampling
-from semuq._sampling.connect import connect
 from support.cli import SEMUQ, run
 from support.endpoint import HANG, Endpoint, completion, error
 from support.faults import survive
@@ -38,19 +32,9 @@ def source(tmp_path):
     return path
 
 
-def sampling(server, questions, out, n=3, model=None, concurrency=4, **settings):
+def sample(server, questions, out, **settings):
     rows = [row if isinstance(row, dict) else {"question": row} for row in questions]
-    return sample_file(
-        read_rows(rows, need="question"),
-        out,
-        connect(base_url=server.url, model=model, concurrency=concurrency),
-        Job(n, Sampling(**settings), concurrency),
-        lambda total: nullcontext(lambda *progress: None),
-    )
-
-
-def sample(*arguments, **options):
-    return asyncio.run(sampling(*arguments, **options))
+    return semuq.sample(rows, out, base_url=server.url, **{"n": 3, "concurrency": 4} | settings)
 
 
 def test_a_failed_prompt_keeps_its_place_and_is_all_that_is_drawn_again(out):

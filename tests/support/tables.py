@@ -3,7 +3,7 @@
 import json
 
 from semuq._files.columns import Layout
-from semuq._files.reading import read_rows
+from semuq._files.reading import read_records
 
 
 def jsonl(rows):
@@ -15,7 +15,7 @@ def read_jsonl(path):
 
 
 def records(source, sheet=None, id_pattern=None, **columns):
-    return list(read_rows(source, Layout(columns, sheet, id_pattern)))
+    return list(read_records(source, Layout(columns, sheet, id_pattern)))
 
 
 def fields(source, **options):

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from semuq._batch.score import RESULT_LIKE, Job, Summary, output_row, score_chunks
+from semuq._batch.score_job import RESULT_LIKE, ScoreJob, output_row
 from semuq._errors import InputError
 from semuq._files.columns import Layout
 from semuq._files.record import Record
@@ -27,16 +27,13 @@ class BatchScorer:
     def __init__(
         self, *, columns: Mapping[str, str] | None = None, explain: bool = False, **scoring: Any
     ) -> None:
-        self._job = Job({"threads": 1} | scoring, Layout(dict(columns or {})), explain)
-        self._scorer = Scorer(**self._job.scoring)
+        scorer = Scorer(**{"threads": 1} | scoring)
+        self._job = ScoreJob(scorer, Layout(dict(columns or {})), explain)
 
     def __call__(self, batch: Any) -> Any:
         """Take a PyArrow table, a pandas frame or a mapping of arrays; give a PyArrow table."""
         table = _as_table(batch)
-        records = self._job.read(table)
-        # A row's place in a batch means nothing to the reader, and changes from run to run.
-        chunks = score_chunks(records, self._scorer, self._job.explain, Summary(), placed=False)
-        results = [result for chunk in chunks for _, result in chunk]
+        results = self._job.score(list(self._job.read(table)))
         if len(results) != table.num_rows:
             raise InputError("a batch must have one row for each question, with all its samples")
         if not results:

@@ -10,16 +10,18 @@ import socket
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from semuq._batch.journal import digest, journal_for
-from semuq._batch.score import Job, Summary, score_file
+from semuq._batch.score_job import Progress, ScoreJob, ScoreSummary
 from semuq._errors import InputError, SemuqError
+from semuq._files.columns import Layout
 from semuq._files.sources import data_files
-from semuq._scorer import Scorer
+from semuq._scorer import Scorer, setup_of
 from semuq._support import extra
 
 with extra("ray", "Scoring on a Ray cluster"):
@@ -28,36 +30,40 @@ with extra("ray", "Scoring on a Ray cluster"):
 
 
 def score_folder(
-    job: Job,
-    scorer: Scorer,
-    source: Path,
-    output: Path,
-    address: str,
-    advance: Callable[[int], object],
-) -> Summary:
+    job: ScoreJob, source: Path, output: Path, address: str, progress: Progress | None
+) -> ScoreSummary:
     """Write a shard for each file, under its name. `output` appears once all are there."""
-    source, output = source.resolve(), output.resolve()
     _check_folders(source, output)
     keys = {str(path.relative_to(source)): _version(path) for path in data_files(source)}
-    partial = output.with_name(f".{output.name}.partial")
-    settings = job.settings(scorer.method) | asdict(job.layout)
-
-    summary = Summary()
-    with journal_for(output, settings) as journal:
+    shards = output.with_name(f".{output.name}.partial")
+    summary = ScoreSummary(job.scorer.method)
+    with journal_for(output, job.settings() | asdict(job.layout)) as journal:
         todo = []
         for name, key in keys.items():
-            if (done := journal.get(key)) and (partial / name).exists():
-                done["counts"]["resumed"] = done["counts"].get("rows", 0)
-                summary.add(done, name)
+            if (done := journal.get(key)) and (shards / name).exists():
+                done |= done.get("counts", {})  # where the first release keeps them
+                _add(summary, done | {"resumed": done.get("rows", 0)}, name)
             else:
                 todo.append(name)
         with _connected(address):
-            for name, done in _run(_portable(job), scorer, source, partial, todo):
+            for name, done in _run(job, source, shards, todo) if todo else ():
                 journal.put(keys[name], done)
-                summary.add(done, name)
-                advance(done["counts"].get("rows", 0))
-        _publish(partial, keys, output)
+                _add(summary, done, name)
+                if progress:
+                    progress(summary)
+        _publish(shards, keys, output)
     return summary
+
+
+def _add(summary: ScoreSummary, shard: Mapping[str, Any], name: str) -> None:
+    for count in ("rows", "resumed", "accepted"):
+        if shard.get(count) is not None:
+            setattr(summary, count, (getattr(summary, count) or 0) + shard[count])
+    summary.reasons.update(shard["reasons"])
+    summary.flags.update(shard["flags"])
+    summary.renamed |= shard["renamed"]
+    for reason, message in shard["examples"].items():
+        summary.examples.setdefault(reason, f"{name}, {message}")
 
 
 def _check_folders(source: Path, output: Path) -> None:
@@ -74,14 +80,15 @@ def _version(path: Path) -> str:
     return digest([path, status.st_size, status.st_mtime_ns])
 
 
-def _portable(job: Job) -> Job:
+def _for_workers(scorer: Scorer) -> Callable[[], Scorer]:
     """Workers have another working folder, and a core each."""
     paths = {
         name: str(Path(value).resolve())
-        for name in ("embedder", "nli", "calibration")
-        if (value := job.scoring.get(name)) and Path(value).exists()
+        for name in ("embedder", "nli")
+        if isinstance(value := getattr(setup_of(scorer), name), str) and Path(value).exists()
     }
-    return replace(job, scoring=job.scoring | paths | {"threads": 1})
+    make, method = scorer.__reduce__()
+    return partial(make, *method, **paths, threads=1)
 
 
 @contextmanager
@@ -106,14 +113,10 @@ def _connected(address: str) -> Iterator[None]:
             ray.shutdown()
 
 
-def _run(
-    job: Job, scorer: Scorer, source: Path, partial: Path, names: list[str]
-) -> Iterator[tuple[str, Any]]:
+def _run(job: ScoreJob, source: Path, shards: Path, names: list[str]) -> Iterator[tuple[str, Any]]:
     """Each file's name and summary, as its shard is finished."""
-    if not names:
-        return
     resources = ray.cluster_resources()
-    on_gpu = resources.get("GPU", 0) >= 1 and _runs_on_gpu(job, scorer)
+    on_gpu = resources.get("GPU", 0) >= 1 and _runs_on_gpu(job.scorer)
     slots = int(resources.get("GPU" if on_gpu else "CPU", 0))
     pool = ray.data.ActorPoolStrategy(
         min_size=1,
@@ -122,54 +125,58 @@ def _run(
         max_tasks_in_flight_per_actor=1,
     )
     files = ray.data.from_items([{"name": name} for name in names], override_num_blocks=len(names))
-    shards = files.map(
+    reports = files.map(
         _Worker,
-        fn_constructor_args=(job, source, partial),
+        fn_constructor_args=(_for_workers(job.scorer), job.layout, job.explain, source, shards),
         compute=pool,
         num_cpus=1,
         num_gpus=int(on_gpu),
     )
-    for batch in shards.iter_batches(batch_size=None, prefetch_batches=0):
+    for batch in reports.iter_batches(batch_size=None, prefetch_batches=0):
         for name, report in zip(batch["name"], map(json.loads, batch["report"]), strict=True):
             if "error" in report:
                 raise SemuqError(report["error"])
             yield str(name), report
 
 
-def _runs_on_gpu(job: Job, scorer: Scorer) -> bool:
+def _runs_on_gpu(scorer: Scorer) -> bool:
     """Only torch models do. An embedder is one if loading it, for its settings, loads torch."""
-    if device := job.scoring.get("device"):
-        return bool(device.startswith("cuda"))
+    if device := setup_of(scorer).device:
+        return device.startswith("cuda")
     return "nli" in scorer.settings or "torch" in sys.modules
 
 
+@dataclass
 class _Worker:
     """Holds one scorer for all the files that it is given."""
 
-    def __init__(self, job: Job, source: Path, partial: Path) -> None:
-        self._job, self._source, self._partial = job, source, partial
-        self._scorer: Scorer | None = None
+    make_scorer: Callable[[], Scorer]
+    layout: Layout
+    explain: bool
+    source: Path
+    shards: Path
+    job: ScoreJob | None = None
 
     def __call__(self, file: Mapping[str, str]) -> dict[str, str]:
-        source, shard = self._source / file["name"], self._partial / file["name"]
+        source, shard = self.source / file["name"], self.shards / file["name"]
         try:
             if not source.exists():
                 raise InputError(f"a worker cannot see {source}; every node needs it at this path")
             shard.parent.mkdir(parents=True, exist_ok=True)
-            self._scorer = self._scorer or Scorer(**self._job.scoring)
-            report = vars(score_file(self._job, self._scorer, source, shard))
+            self.job = self.job or ScoreJob(self.make_scorer(), self.layout, self.explain)
+            report = vars(self.job.write(source, shard))
         except (SemuqError, OSError) as error:
             # Raised, it would reach the user wrapped in Ray's tracebacks.
             report = {"error": str(error)}
         return {"name": file["name"], "report": json.dumps(report)}
 
 
-def _publish(partial: Path, names: Collection[str], output: Path) -> None:
-    if not all((partial / name).exists() for name in names):
-        raise InputError(f"shards are missing from {partial}; every node must share that folder")
-    for path in list(partial.rglob("*")):
-        if path.is_file() and str(path.relative_to(partial)) not in names:
+def _publish(shards: Path, names: Collection[str], output: Path) -> None:
+    if not all((shards / name).exists() for name in names):
+        raise InputError(f"shards are missing from {shards}; every node must share that folder")
+    for path in list(shards.rglob("*")):
+        if path.is_file() and str(path.relative_to(shards)) not in names:
             path.unlink()  # left by an earlier run, whose input file has since gone
     if output.exists():
         output.rmdir()
-    partial.rename(output)
+    shards.rename(output)

@@ -39,7 +39,8 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._db.close()
+        with self._lock:
+            self._db.close()
 
     def __len__(self) -> int:
         return int(self._run("SELECT count(*) FROM work")[0][0])

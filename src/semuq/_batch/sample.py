@@ -4,50 +4,41 @@ Each reply goes into the journal as it arrives, under a key made from its prompt
 written from the journal, so a question keeps its samples however the input is later reordered.
 """
 
-import pickle
-import tempfile
+import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, aclosing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from semuq._batch.draws import stored, top_up
 from semuq._batch.journal import Journal, digest, journal_for
 from semuq._errors import InputError, SamplingError
-from semuq._files.record import Record
-from semuq._files.writing import merge, write_rows
-from semuq._sampling.base import FAILED, Draw, Prompt, Sampler, Sampling, Usage
+from semuq._files.columns import Layout
+from semuq._files.reading import read_records
+from semuq._files.record import Record, spooled
+from semuq._files.writing import check_output, merge, write_rows
+from semuq._replies import FAILED, Usage
+from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, checked_sampling
+from semuq._sampling.connect import LLM, connect
 from semuq._sampling.rows import drawn_fields, greedy, make_prompt
-from semuq._sampling.tasks import together
-
-Progress = Callable[[int], AbstractContextManager[Callable[..., None]]]
+from semuq._transport.tasks import run, together
 
 # So many failures before any success point to the settings, not to the questions.
 _HOPELESS = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
-    n: int
-    sampling: Sampling
-    concurrency: int
-    system: str | None = None
-    extra_body: dict[str, Any] | None = None
-
-    def settings(self, model: str | None) -> dict[str, Any]:
-        """What a resumed run must share. The address may change, and it may hold a key."""
-        extra_body = digest(sorted(self.extra_body.items())) if self.extra_body else None
-        asked = {"command": "sample", "model": model, "n": self.n, "system": self.system}
-        return {**asked, **asdict(self.sampling), "extra_body": extra_body}
-
-
 @dataclass(slots=True)
-class Tally:
-    """`usage` is this run's. `failed` and `invalid` give a message for each row's place."""
+class SampleSummary:
+    """What `sample` did. Of the `total` rows, `resumed` needed no call. `usage` is this run's.
+
+    `failed` and `invalid` have a message for each row that lacks replies, or has no question.
+    `renamed` has the new name of each input column that had to give up its own.
+    """
 
     total: int = 0
+    rows: int = 0
     resumed: int = 0
     usage: Usage = field(default_factory=Usage)
     failed: dict[str, str] = field(default_factory=dict)
@@ -55,80 +46,98 @@ class Tally:
     renamed: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class _Question:
-    record: Record
-    prompt: Prompt = ""
-    key: str = ""
+def sample(
+    source: Any,
+    output: str | os.PathLike[str],
+    llm: Any = None,
+    *,
+    n: int | None = None,
+    system: str | None = None,
+    temperature: float | None = None,
+    top_p: float | None = None,
+    max_tokens: int | None = None,
+    seed: int | None = None,
+    logprobs: bool = False,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    progress: Callable[[SampleSummary], object] | None = None,
+    **connection: Any,
+) -> SampleSummary:
+    """Write an answer and `n` samples for each question of `source`, as `semuq sample` does.
 
-
-class _Questions:
-    """The whole input, read before anything is paid for, and set aside on disk."""
-
-    def __init__(self, records: Iterable[Record], system: str | None, file: IO[bytes]) -> None:
-        self._file = file
-        self.count = 0
-        repeats: Counter[str] = Counter()
-        for record in records:
-            question = _Question(record)
-            try:
-                if not record.error:
-                    fields = record.fields
-                    prompt = make_prompt(fields.get("question"), fields.get("context"), system)
-                    repeats[key := digest(prompt)] += 1
-                    question = _Question(record, prompt, f"{key}.{repeats[key]}")
-            except InputError as error:
-                record.error = str(error)
-            pickle.dump(question, file)
-            self.count += 1
-
-    def __iter__(self) -> Iterator[_Question]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self.count))
-
-
-async def sample_file(
-    records: Iterable[Record], output: Path, sampler: Sampler, job: Job, progress: Progress
-) -> Tally:
-    """Write a row for each record, in order. The journal stays, so a second run mends failures."""
-    with tempfile.TemporaryFile(dir=output.parent) as file:
-        questions = _Questions(records, job.system, file)
-        if not questions.count:
+    A rerun draws only what is lacking. `source`, `columns` and `sheet` are as for `read_rows`,
+    and the others as for `ask`; `connection` takes the arguments of `LLM`, such as `model`.
+    `progress` is given the summary so far after each row.
+    """
+    check_output(output := Path(output), source)
+    n, sampling = checked_sampling(
+        n, temperature=temperature, top_p=top_p, max_tokens=max_tokens, seed=seed, logprobs=logprobs
+    )
+    llm = llm if isinstance(llm, LLM) and not connection else LLM(llm, **connection)
+    records = read_records(source, Layout(dict(columns or {}), sheet), "question", labels=False)
+    summary = SampleSummary()
+    with ExitStack() as stack:
+        # The whole input is read before anything is paid for.
+        questions = stack.enter_context(spooled(_asked(records, system, summary), output.parent))
+        if not summary.total:
             raise InputError("the input has no questions")
-        async with aclosing(sampler):
-            settings = job.settings(await sampler.model())
-            with journal_for(output, settings, keep=True) as journal:
-                run = _Run(sampler, job, journal, Tally(questions.count))
-                waiting = iter(questions)
-                with progress(questions.count) as advance:
-                    await together(*(run.work(waiting, advance) for _ in range(job.concurrency)))
-                write_rows(map(run.row, questions), output)
-    return run.tally
+        sampler = connect(llm)
+        stack.callback(lambda: run(sampler.aclose()))
+        # What a resumed run must share. The address may change, and it may hold a key.
+        settings = {"command": "sample", "model": run(sampler.model()), "n": n, "system": system}
+        extra_body = digest(sorted(llm.extra_body.items())) if llm.extra_body else None
+        settings |= asdict(sampling) | {"extra_body": extra_body}
+        journal = stack.enter_context(journal_for(output, settings, keep=True))
+        job, waiting = _SampleJob(sampler, n, sampling, journal, summary), questions()
+        run(together(*(job.work(waiting, progress or id) for _ in range(llm.concurrency))))
+        write_rows(map(job.row, questions()), output)
+    return summary
+
+
+class _Question(NamedTuple):
+    record: Record
+    prompt: Prompt
+    key: str
+
+
+def _asked(records: Iterable[Record], system: str | None, summary: SampleSummary) -> Iterator[Any]:
+    repeats: Counter[str] = Counter()
+    for record in records:
+        summary.total += 1
+        try:
+            prompt = make_prompt(
+                record.fields.get("question"), record.fields.get("context"), system
+            )
+        except InputError as error:
+            prompt, record.error = "", record.error or str(error)
+        repeats[key := digest("" if record.error else prompt)] += 1
+        yield _Question(record, prompt, f"{key}.{repeats[key]}")
 
 
 @dataclass(slots=True)
-class _Run:
+class _SampleJob:
     sampler: Sampler
-    job: Job
+    n: int
+    sampling: Sampling
     journal: Journal
-    tally: Tally
+    summary: SampleSummary
     failures: dict[str, Draw] = field(default_factory=dict)
 
-    async def work(self, questions: Iterator[_Question], advance: Callable[..., None]) -> None:
-        tally = self.tally
+    async def work(self, questions: Iterator[_Question], progress: Callable[..., object]) -> None:
         for question in questions:
             if question.record.error:
-                tally.invalid[question.record.place] = question.record.error
+                self.summary.invalid[question.record.place] = question.record.error
             else:
                 await self._finish(question)
-            advance(1, str(tally.usage))
+            self.summary.rows += 1
+            progress(self.summary)
 
     def row(self, question: _Question) -> dict[str, Any]:
         record = question.record
         drawn = drawn_fields(
             self._whole(f"{question.key}/answer", 1),
-            self._whole(f"{question.key}/samples", self.job.n),
-            self.job.sampling.logprobs,
+            self._whole(f"{question.key}/samples", self.n),
+            self.sampling.logprobs,
         )
         drawn["error"] = drawn["sampling"].pop("error", record.error)
         # Under its usual name too, so that reading the output needs no options.
@@ -137,24 +146,24 @@ class _Run:
             for role in ("question", "context")
             if role in record.fields and role not in record.original
         }
-        return merge(record.original, asked | drawn, self.tally.renamed)
+        return merge(record.original, asked | drawn, self.summary.renamed)
 
     async def _finish(self, question: _Question) -> None:
-        job, tally, key = self.job, self.tally, question.key
+        summary, key = self.summary, question.key
         draws = await together(
-            self._top_up(question.prompt, f"{key}/answer", 1, greedy(job.sampling)),
-            self._top_up(question.prompt, f"{key}/samples", job.n, job.sampling),
+            self._top_up(question.prompt, f"{key}/answer", 1, greedy(self.sampling)),
+            self._top_up(question.prompt, f"{key}/samples", self.n, self.sampling),
         )
         new = sum(draws, Draw())
-        tally.resumed += not new.replies
+        summary.resumed += not new.replies
         if new.error:
-            tally.failed[question.record.place] = new.error
-            if len(tally.failed) >= _HOPELESS and not len(self.journal):
+            summary.failed[question.record.place] = new.error
+            if len(summary.failed) >= _HOPELESS and not len(self.journal):
                 raise SamplingError(f"the first {_HOPELESS} questions all failed: {new.error}")
 
     async def _top_up(self, prompt: Prompt, key: str, n: int, sampling: Sampling) -> Draw:
         draw = await top_up(self.journal, self.sampler, prompt, key, n, sampling)
-        self.tally.usage += draw.usage
+        self.summary.usage += draw.usage
         if draw.error:
             self.failures[key] = Draw(flags=draw.flags, error=draw.error)
         return draw

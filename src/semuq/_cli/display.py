@@ -30,10 +30,12 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 @contextmanager
-def progress(label: str, total: int | None = None) -> Iterator[Callable[..., None]]:
-    """A bar on standard error, if that is a terminal. Gives `advance(count=1, detail="")`."""
-    if not sys.stderr.isatty():
-        yield lambda count=1, detail="": None
+def progress(
+    label: str, total: int | None = None, hidden: bool = False
+) -> Iterator[Callable[..., None]]:
+    """A bar on standard error, if that is a terminal. Gives `advance(by, detail, **state)`."""
+    if hidden or not sys.stderr.isatty():
+        yield lambda *_, **__: None
         return
 
     from rich import progress as bars
@@ -48,4 +50,4 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[..., Non
         redirect_stdout=False,
     ) as bar:
         task = bar.add_task(plain(label), total=total, detail="")
-        yield lambda count=1, detail="": bar.update(task, advance=count, detail=plain(detail))
+        yield lambda by=1, detail="", **to: bar.update(task, advance=by, detail=plain(detail), **to)

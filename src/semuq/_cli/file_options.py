@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from semuq._cli.options import pairs
+from semuq._cli.options import Group, pairs
 from semuq._files.columns import ROLES, Layout
 
 
@@ -33,7 +33,10 @@ IdPatternOption = Annotated[
 
 
 def layout(
-    column: list[str] | None, sheet: str | None = None, id_pattern: str | None = None
+    column: ColumnOption = None, sheet: SheetOption = None, id_pattern: IdPatternOption = None
 ) -> Layout:
-    """What the three options above say about the file."""
     return Layout(pairs(column), sheet, id_pattern)
+
+
+FileOptions = Annotated[Layout, Group(layout)]
+UnjoinedFileOptions = Annotated[Layout, Group(layout, without=["id_pattern"])]

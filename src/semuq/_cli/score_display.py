@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from semuq._batch.score import Summary
+from semuq._batch.score_job import ScoreSummary
 from semuq._cli.display import plain
 from semuq._files.record import Record
 from semuq._rows import message_text
@@ -11,16 +11,15 @@ from semuq._rows import message_text
 _ID_WIDTH = 12
 
 
-def summary_lines(summary: Summary, method: str, seconds: float) -> Iterator[str]:
-    counts = summary.counts
-    if not counts["rows"]:
+def summary_lines(summary: ScoreSummary, seconds: float) -> Iterator[str]:
+    if not summary.rows:
         yield "The input has no rows."
         return
-    scored = counts["rows"] - summary.reasons.total()
-    line = f"Scored {scored:,} of {counts['rows']:,} rows with {method} in {seconds:.1f} s"
-    if counts["resumed"]:
-        line += f" ({counts['resumed']:,} resumed from an earlier run)"
-    yield f"{line}; accepted {counts['accepted']:,}." if "accepted" in counts else f"{line}."
+    scored = summary.rows - summary.reasons.total()
+    line = f"Scored {scored:,} of {summary.rows:,} rows with {summary.method} in {seconds:.1f} s"
+    if summary.resumed:
+        line += f" ({summary.resumed:,} resumed from an earlier run)"
+    yield f"{line}." if summary.accepted is None else f"{line}; accepted {summary.accepted:,}."
     for reason, count in summary.reasons.most_common():
         yield f"No score, {reason}: {count:,}. The first is {summary.examples[reason]}"
     if summary.flags:

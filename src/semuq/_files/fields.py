@@ -9,8 +9,9 @@ from typing import Any
 from semuq._errors import InputError
 from semuq._files.cells import cell_text, list_or_text, parse_gold, parse_printed, parse_verdict
 from semuq._files.columns import Columns
-from semuq._files.provider_logs import reply_text
+from semuq._files.provider_logs import as_drawn
 from semuq._files.values import as_text
+from semuq._replies import read_reply
 from semuq._results import RESULT_FORMAT
 
 _UQLM_FAILURE = "Unable to get response"
@@ -29,6 +30,11 @@ def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
             fields[role] = _READERS[role](row[name], name)
     if columns.wide:
         fields["samples"] = [_one_text(row[name]) for name in columns.wide]
+    if isinstance(samples := fields.get("samples"), list) and dict in map(type, samples):
+        with suppress(TypeError):  # refused later, as a sample that is not text
+            fields |= {
+                k: v for k, v in as_drawn(samples).items() if k == "samples" or not fields.get(k)
+            }
     return fields
 
 
@@ -38,12 +44,14 @@ def _one_text(value: Any) -> Any:
         return None if value == _UQLM_FAILURE else value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta | Decimal):
         return as_text(value)
-    return cell_text(reply_text(value))
+    return cell_text(value)
 
 
 def _answer(value: Any, _name: str) -> Any:
     """A reply that failed is an empty answer, which is not the same as giving none."""
     text = _one_text(value)
+    with suppress(TypeError):
+        text = read_reply(text).text if isinstance(text, Mapping) else text
     return "" if text is None and isinstance(value, str | Mapping) else text
 
 
@@ -52,7 +60,7 @@ def _check_format(version: Any) -> None:
         raise InputError(f"a newer semuq wrote this row (format {version}); upgrade to read it")
 
 
-def _samples(value: Any, name: str) -> Any:
+def read_samples(value: Any, name: str) -> Any:
     if isinstance(value, str):
         value = parse_printed(value, name, numbers_as_text=True)
     return list(map(_one_text, value)) if isinstance(value, list | tuple) else value
@@ -90,7 +98,7 @@ _READERS = {
     "question": _question,
     "context": _context,
     "answer": _answer,
-    "samples": _samples,
+    "samples": read_samples,
     "sample_logprobs": _sample_logprobs,
     "answer_logprobs": _numbers,
     "vectors": _numbers,

@@ -13,7 +13,8 @@ from typing import Any
 from semuq._errors import InputError, SemuqError
 from semuq._files.cells import cell_text
 from semuq._files.columns import Columns, Layout, bare, reply_columns
-from semuq._files.fields import read_fields
+from semuq._files.fields import read_samples
+from semuq._files.provider_logs import Failure, as_drawn
 from semuq._files.record import Record
 from semuq._support import MAX_SAMPLES
 
@@ -40,7 +41,7 @@ class _Part:
     roles: dict[str, str]
     samples: list[Any] | None
     error: str | None
-    failure: str | None
+    from_provider: bool
 
 
 def join_samples(
@@ -65,28 +66,26 @@ def join_samples(
 
 def _entry(record: Record, found: Columns, layout: Layout) -> tuple[Any, Any, bytes]:
     roles, columns = found.roles, record.original
-    from_provider = "failure" in record.fields
-    part = _Part(record.place, columns, roles, None, record.error, record.fields.get("failure"))
-    if "samples" in roles or found.wide or from_provider:
+    part = _Part(record.place, columns, roles, None, record.error, record.from_provider)
+    if "samples" in roles or found.wide or part.from_provider:
         _take_samples(part, found)
     if "id" in roles and layout.id_pattern:
         columns[roles["id"]] = _shared_id(columns[roles["id"]], layout.id_pattern)
 
     apart = [cell_text(value) for name, value in columns.items() if bare(name) in _KEPT_APART]
     # A batch's requests and failures name no model, and still belong with its replies.
-    by_id = _key(columns.get(roles.get("id", "")), [] if from_provider else apart)
+    by_id = _key(columns.get(roles.get("id", "")), [] if part.from_provider else apart)
     return by_id, _key(columns.get(roles.get("question", "")), apart), pickle.dumps(part)
 
 
 def _take_samples(part: _Part, found: Columns) -> None:
-    listed = {role: name for role, name in found.roles.items() if role == "samples"}
+    name, samples = found.roles.get("samples", ""), None
     try:
-        samples = read_fields(part.columns, Columns(listed, found.wide)).get("samples")
+        wide = [part.columns.pop(column) for column in found.wide]
+        samples = read_samples(wide or part.columns.pop(name, None), name)
     except InputError as error:
-        samples, part.error = None, part.error or str(error)
+        part.error = part.error or str(error)
     part.samples = samples if isinstance(samples, list) else []
-    for name in [*listed.values(), *found.wide]:
-        del part.columns[name]
 
 
 def _shared_id(value: Any, pattern: str) -> Any:
@@ -192,7 +191,7 @@ def _join(parts: list[_Part], key: str, varying: set[str], column: str) -> Recor
         columns |= {k: v for k, v in part.columns.items() if columns.get(k) in (None, "")}
     for name in [name for name in columns if name in varying]:
         columns[f"{name}_per_sample"] = [owner.get(name) for owner in owners]
-    columns["samples"] = samples
+    columns |= as_drawn(samples) if parts[0].from_provider and samples else {"samples": samples}
     if any(logprobs):
         columns["sample_logprobs"] = logprobs
     return Record(place, columns, error=error)
@@ -210,6 +209,7 @@ def _problem(parts: list[_Part], key: str) -> tuple[str, str] | None:
     question = first.roles.get("question", "")
     if len({_comparable(part.columns.get(question)) for part in parts} - {""}) > 1:
         return first.place, "rows with this id differ in their question; --column id= ignores ids"
-    if all(sample is None for part in parts for sample in part.samples or ()):
-        return next(((part.place, part.failure) for part in parts if part.failure), None)
+    placed = [(part.place, sample) for part in parts for sample in part.samples or ()]
+    if placed and all(isinstance(sample, Failure) for _, sample in placed):
+        return placed[0][0], placed[0][1].message
     return None

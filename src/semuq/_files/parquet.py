@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from semuq._errors import InputError
-from semuq._files.buffers import chunks, spooled
-from semuq._files.record import Record
+from semuq._files.record import Record, chunks, spooled
 from semuq._files.values import as_text, valid_utf8
 
 _ROWS_AT_ONCE = 256
@@ -62,7 +61,7 @@ def write_parquet(rows: Iterable[Mapping[str, Any]], path: Path, like: Mapping[s
         # Parquet has no type for a mapping without keys.
         types = {name: None if "struct<>" in str(kind) else kind for name, kind in types.items()}
         schema = pa.schema([(valid_utf8(n), kind or pa.string()) for n, kind in types.items()])
-        fitted = (pa.record_batch(_fit(arrays, types), schema=schema) for arrays in batches)
+        fitted = (pa.record_batch(_fit(arrays, types), schema=schema) for arrays in batches())
         with pq.ParquetWriter(path, schema, compression="zstd") as writer:
             for group in _row_groups(fitted):
                 writer.write_table(pa.Table.from_batches(group))

@@ -1,52 +1,41 @@
-"""Replies and requests as OpenAI and Anthropic store them."""
+"""Replies and requests as providers store them. `_replies` says what a reply holds."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from semuq._replies.chat import content, part, read_choice, read_text
+from semuq._replies import FAILED, Reply, read_reply
 
-_CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _BATCH_KEYS = ("id", "custom_id", "response", "error", "result", "method", "url", "body", "params")
 _REPLY_KEYS = ("object", "created", "choices", "usage", "system_fingerprint", "service_tier")
 
 
-def reply_text(reply: Any) -> Any:
-    """The text of a sample that may be a choice or a message; None if it is no whole answer."""
-    if not isinstance(reply, Mapping):
-        return reply
-    ending = str(reply.get("finish_reason") or reply.get("stop_reason"))
-    if ending in _CUT_OFF:
-        return None
-    if isinstance(reply.get("message"), Mapping):
-        return read_choice(reply).text
-    if reply.keys() & {"content", "text", "role"}:
-        return read_text(content(reply) or part(reply, "text", str), ending).text
-    return reply  # refused later, as a sample that is not text
+class Failure(NamedTuple):
+    """Stands among the samples for a request that got no reply."""
+
+    message: str
 
 
-def unwrap(row: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None:
-    """A provider's line as plain columns, with why its request failed; None for any other row."""
-    if "custom_id" in row and (found := _batch_line(row)):
-        columns, failure = found
-        return {"id": row["custom_id"], **_without(row, _BATCH_KEYS), **columns}, failure
+def unwrap(row: dict[str, Any]) -> dict[str, Any] | None:
+    """A provider's line as plain columns; None for any other row."""
+    if "custom_id" in row and (columns := _batch_line(row)):
+        return {"id": row["custom_id"], **_without(row, _BATCH_KEYS), **columns}
     if _is_completion(row):
-        return _without(row, _REPLY_KEYS) | _completion(row), None
+        return _without(row, _REPLY_KEYS) | _completion(row)
     if _is_completion(row.get("response")) and "samples" not in row:
-        return _without(row, ("response",)) | _completion(row["response"]), None
+        return _without(row, ("response",)) | _completion(row["response"])
     return None
 
 
-def _batch_line(row: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None:
+def _batch_line(row: dict[str, Any]) -> dict[str, Any] | None:
     request = row.get("body", row.get("params"))
     if prompt := _at(request, "messages") or _at(request, "prompt"):
-        return {"question": prompt}, None
-    body = _at(row, "response", "body")
-    if _is_completion(body) and _at(row, "response", "status_code") in (200, None):
-        return _completion(body), None
+        return {"question": prompt}
+    body, status = _at(row, "response", "body"), _at(row, "response", "status_code")
+    if _is_completion(body) and status in (200, None):
+        return _completion(body)
     if _at(row, "result", "type") == "succeeded":
         message = _at(row, "result", "message")
-        return {"model": _at(message, "model"), "samples": [reply_text(message)]}, None
-    status = _at(row, "response", "status_code")
+        return {"model": _at(message, "model"), "samples": [message]}
     failure = (
         _at(row, "error", "message")
         or _at(row, "error", "code")
@@ -55,7 +44,7 @@ def _batch_line(row: dict[str, Any]) -> tuple[dict[str, Any], str | None] | None
         or _at(row, "result", "type")
         or (status and f"status {status}, with no chat completion")
     )
-    return ({"samples": [None]}, f"the request failed: {failure!s:.200}") if failure else None
+    return {"samples": [Failure(f"the request failed: {failure!s:.200}")]} if failure else None
 
 
 def _is_completion(value: Any) -> bool:
@@ -70,12 +59,24 @@ def _is_completion(value: Any) -> bool:
 
 
 def _completion(body: Mapping[str, Any]) -> dict[str, Any]:
-    choices = body["choices"]
-    columns = {"model": body.get("model"), "samples": list(map(reply_text, choices))}
-    logprobs = [read_choice(choice).logprobs for choice in choices]
-    if any(logprobs):
-        columns["sample_logprobs"] = [entry and list(entry) for entry in logprobs]
-    return columns
+    return {"model": body.get("model"), "samples": body["choices"]}
+
+
+def as_drawn(samples: list[Any]) -> dict[str, Any]:
+    """Stored replies in the columns that drawing them would have filled, so they score alike."""
+    from semuq._sampling.base import Draw, Sampling
+    from semuq._sampling.rows import drawn_fields
+
+    replies = tuple(map(_reply, samples))
+    error = next((item.message for item in samples if isinstance(item, Failure)), None)
+    draw = Draw(replies, used={"max_tokens": Sampling().max_tokens}, error=error)
+    row = drawn_fields(Draw((Reply(""),)), draw, any(reply.logprobs for reply in replies))
+    row["sampling"] = {k: v for k, v in row["sampling"].items() if v and k != "max_tokens"}
+    return {name: value for name, value in row.items() if name.startswith("sampl") and value}
+
+
+def _reply(item: Any) -> Reply:
+    return FAILED if item is None or isinstance(item, Failure) else read_reply(item)
 
 
 def _at(value: Any, *keys: str) -> Any:

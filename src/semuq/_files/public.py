@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from semuq._files import reading
 from semuq._files.columns import Layout
+from semuq._files.reading import read_records
 from semuq._files.record import Record
 
 
@@ -22,13 +22,12 @@ def read_rows(
     part of an id that a question's rows share. A row that cannot be read is given as
     `{"semuq_error": "line 3: ..."}`, which scores as `invalid_row`.
     """
-    layout = Layout(dict(columns or {}), sheet, id_pattern)
-    return map(_row, reading.read_rows(source, layout))
+    return map(_row, read_records(source, Layout(dict(columns or {}), sheet, id_pattern)))
 
 
 def frame_rows(frame: Any) -> Iterator[dict[str, Any]]:
     """Rows that are only to be scored, so that an odd label costs none its score."""
-    return map(_row, reading.read_rows(frame, labels=False))
+    return map(_row, read_records(frame, labels=False))
 
 
 def _row(record: Record) -> dict[str, Any]:

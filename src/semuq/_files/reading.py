@@ -20,8 +20,8 @@ _LOOK_AHEAD = 1000
 _EVIDENCE = {"samples", "vectors", "answer_logprobs"}
 
 
-def read_rows(
-    source: Any, layout: Layout | None = None, *, need: str = "samples", labels: bool = True
+def read_records(
+    source: Any, layout: Layout | None = None, need: str = "samples", *, labels: bool = True
 ) -> Iterator[Record]:
     """Read a file, a folder, "-", a frame or an iterable of mappings.
 
@@ -35,6 +35,9 @@ def read_rows(
         if not is_path(source):
             raise
         raise InputError(f"{'standard input' if str(source) == '-' else source}: {error}") from None
+
+
+read_rows = read_records
 
 
 def _read(source: Any, layout: Layout, need: str, skip: Collection[str]) -> Iterator[Record]:
@@ -65,9 +68,8 @@ def _finder(layout: Layout, skip: Collection[str]) -> Finder:
 
 
 def _unwrapped(record: Record) -> Record:
-    """Until it is joined, a provider's line has the field `failure`, which may be None."""
-    if found := unwrap(record.original):
-        record.original, record.fields["failure"] = found
+    if columns := unwrap(record.original):
+        record.original, record.from_provider = columns, True
     return record
 
 
@@ -83,7 +85,7 @@ def _survey(
         names |= dict.fromkeys(record.original)
         found = find(record.original)
         roles = found.roles.keys() | ({"samples"} if found.wide else set())
-        if need == "samples" and "failure" in record.fields:
+        if need == "samples" and record.from_provider:
             return head, True
         wanted = _EVIDENCE if need == "samples" else {need}
         if roles & wanted and not unmatched(names, layout):

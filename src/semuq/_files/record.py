@@ -1,7 +1,16 @@
-"""One row of a user's file."""
+"""One row of a user's file, and two ways to hold a stream of rows in bounded memory."""
 
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_CHUNK_CHARS = 2**23
 
 
 @dataclass(slots=True)
@@ -15,3 +24,44 @@ class Record:
     original: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
+    from_provider: bool = False
+
+
+def chunks(
+    items: Iterable[T], size: int, row: Callable[[T], Mapping[str, Any]]
+) -> Iterator[list[T]]:
+    """Lists of `size` items, or fewer where their rows are very large."""
+    chunk: list[T] = []
+    held = 0
+    for item in items:
+        chunk.append(item)
+        held += sum(map(_rough_size, row(item).values()))
+        if len(chunk) == size or held > _CHUNK_CHARS:
+            yield chunk
+            chunk, held = [], 0
+    if chunk:
+        yield chunk
+
+
+def _rough_size(value: Any) -> int:
+    """Characters, judging a list by its first item."""
+    kind = type(value)
+    if kind is str:
+        return len(value)
+    return len(value) * _rough_size(value[0]) if kind is list and value else 8
+
+
+@contextmanager
+def spooled(items: Iterable[T], folder: Path) -> Iterator[Callable[[], Iterator[T]]]:
+    """Take in every item. Each call of the result gives them back, from a temporary file."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        count = 0
+        for item in items:
+            pickle.dump(item, file, pickle.HIGHEST_PROTOCOL)
+            count += 1
+
+        def again() -> Iterator[T]:
+            file.seek(0)
+            return (pickle.load(file) for _ in range(count))
+
+        yield again

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from semuq._errors import InputError
-from semuq._files.buffers import spooled
 from semuq._files.cells import guard_formula
-from semuq._files.sources import suffix
+from semuq._files.record import spooled
+from semuq._files.sources import is_path, suffix
 from semuq._files.values import as_json, as_text
 from semuq._support import replacing
 
@@ -22,7 +22,7 @@ _TEXT = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _BINARY = (".parquet", ".xlsx")
 
 
-def check_output(path: Path, *inputs: str | os.PathLike[str]) -> None:
+def check_output(path: Path, *inputs: Any) -> None:
     """Refuse, before any work is done, an output that cannot be written or is an input."""
     if path.is_dir():
         raise InputError(f"the output {path} is a folder; name a file, such as scores.jsonl")
@@ -35,7 +35,7 @@ def check_output(path: Path, *inputs: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write {path}: the folder {path.parent} does not exist")
     if path.exists() and not path.is_file():
         raise InputError(f"the output {path} is not a regular file")
-    for source in map(Path, inputs):
+    for source in map(Path, filter(is_path, inputs)):
         if _holds(source, path):
             raise InputError(f"the output {path} would overwrite or join the input; name another")
 
@@ -61,8 +61,8 @@ def merge(original: Mapping[str, Any], added: Mapping[str, Any], renamed: dict[s
     return {**row, **added}
 
 
-def json_line(row: Row) -> bytes:
-    return f"{as_json(row)}\n".encode("utf-8", "backslashreplace")
+def json_line(row: Row) -> str:
+    return f"{as_json(row)}\n"
 
 
 def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None = None) -> None:
@@ -71,7 +71,7 @@ def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None =
     with replacing(path) as temporary:
         if ending in (".jsonl", ".ndjson", ".json"):
             with _open_text(temporary, zipped) as stream:
-                stream.writelines(_json_array(rows) if ending == ".json" else _json_lines(rows))
+                stream.writelines(_json_array(rows) if ending == ".json" else map(json_line, rows))
         elif ending == ".parquet":
             from semuq._files.parquet import write_parquet
 
@@ -96,16 +96,12 @@ def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], 
         return row
 
     with spooled(map(note, rows), folder) as again:
-        yield list(names), again
+        yield list(names), again()
 
 
 def _open_text(path: Path, zipped: bool) -> IO[str]:
     text: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
     return gzip.open(path, "wt", compresslevel=4, **text) if zipped else path.open("w", **text)
-
-
-def _json_lines(rows: Iterable[Row]) -> Iterator[str]:
-    return (f"{as_json(row)}\n" for row in rows)
 
 
 def _json_array(rows: Iterable[Row]) -> Iterator[str]:

@@ -3,22 +3,22 @@
 import shutil
 import sys
 import time
-from contextlib import nullcontext
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from semuq._batch.score import Job, Summary, output_row, score_chunks, score_file
-from semuq._cli import options
+from semuq._batch.score_file import score_file
+from semuq._batch.score_job import ScoreJob, ScoreSummary, output_row
 from semuq._cli.display import note, progress
-from semuq._cli.file_options import ColumnOption, IdPatternOption, SheetOption, layout
+from semuq._cli.file_options import FileOptions
+from semuq._cli.options import ScorerOptions
 from semuq._cli.score_display import summary_lines, table_lines
 from semuq._errors import InputError
 from semuq._files.sources import count_rows
 from semuq._files.writing import json_line
-from semuq._scorer import Scorer
 
 
 def score(
@@ -51,43 +51,29 @@ def score(
             help="Score a folder on this Ray cluster (auto, or HOST:PORT); -o names a new folder.",
         ),
     ] = None,
-    method: options.MethodOption = None,
-    embedder: options.EmbedderOption = None,
-    precision: options.PrecisionOption = None,
-    nli: options.NliOption = None,
-    option: options.MethodOptions = None,
-    device: options.DeviceOption = None,
-    calibration: options.CalibrationOption = None,
-    column: ColumnOption = None,
-    sheet: SheetOption = None,
-    id_pattern: IdPatternOption = None,
+    *,
+    scorer: ScorerOptions,
+    layout: FileOptions,
 ) -> None:
     """Score stored samples: one output row for each question, in order."""
-    scoring = {
-        "method": method,
-        "embedder": embedder,
-        "precision": precision,
-        "nli": nli,
-        "options": options.pairs(option),
-        "device": device,
-        "calibration": calibration,
-    }
-    job = Job(scoring, layout(column, sheet, id_pattern), explain)
     started = time.perf_counter()
-    scorer = Scorer(**job.scoring)
-    if ray is not None:
-        if output is None:
-            raise InputError("--ray needs -o FOLDER, where each input file gets its shard")
-        from semuq._batch.cluster import score_folder
-
-        with progress("Scoring") as advance:
-            summary = score_folder(job, scorer, file, output, ray, advance)
-    elif output is not None and str(output) != "-":
+    job = ScoreJob(scorer, layout, explain)
+    if output is not None and str(output) != "-":
         with progress("Scoring", _total(file)) as advance:
-            summary = score_file(job, scorer, file, output, advance)
+            summary = score_file(
+                file,
+                output,
+                scorer,
+                explain=explain,
+                ray=ray,
+                progress=lambda so_far: advance(completed=so_far.rows),
+                **asdict(layout),
+            )
+    elif ray is not None:
+        raise InputError("--ray needs -o FOLDER, where each input file gets its shard")
     else:
-        summary = _print(job, scorer, file, as_table=sys.stdout.isatty() and not json)
-    for line in summary_lines(summary, scorer.method, time.perf_counter() - started):
+        summary = _print(job, file, as_table=sys.stdout.isatty() and not json)
+    for line in summary_lines(summary, time.perf_counter() - started):
         note(line)
 
 
@@ -95,19 +81,18 @@ def _total(file: Path) -> int | None:
     return count_rows(file) if sys.stderr.isatty() else None
 
 
-def _print(job: Job, scorer: Scorer, file: Path, as_table: bool) -> Summary:
-    summary = Summary()
-    chunks = score_chunks(job.read(file), scorer, job.explain, summary)
+def _print(job: ScoreJob, file: Path, as_table: bool) -> ScoreSummary:
+    summary = ScoreSummary(job.scorer.method)
+    chunks = job.chunks(file, summary)
     if as_table:
         for line in table_lines(chain.from_iterable(chunks), shutil.get_terminal_size().columns):
-            sys.stdout.buffer.write(f"{line}\n".encode(sys.stdout.encoding, "replace"))
-            sys.stdout.buffer.flush()
+            print(line, flush=True)
         return summary
     # Rows on the terminal are their own sign of progress, and a bar would garble them.
-    with nullcontext(int) if sys.stdout.isatty() else progress("Scoring", _total(file)) as advance:
+    with progress("Scoring", _total(file), hidden=sys.stdout.isatty()) as advance:
         for chunk in chunks:
-            rows = (output_row(record, result, summary.renamed) for record, result in chunk)
-            sys.stdout.buffer.write(b"".join(map(json_line, rows)))
+            lines = (json_line(output_row(*scored, summary.renamed)) for scored in chunk)
+            sys.stdout.buffer.write("".join(lines).encode("utf-8", "backslashreplace"))
             sys.stdout.buffer.flush()
             advance(len(chunk))
     return summary
