@@ -30,11 +30,14 @@ with extra("ray", "Scoring on a Ray cluster"):
 
 
 def score_folder(
-    job: ScoreJob, source: Path, output: Path, address: str, progress: Progress | None
+    job: ScoreJob, source: Path, output: Path, address: str, progress: Progress
 ) -> ScoreSummary:
     """Write a shard for each file, under its name. `output` appears once all are there."""
     _check_folders(source, output)
-    keys = {str(path.relative_to(source)): _version(path) for path in data_files(source)}
+    keys = {
+        str(path.relative_to(source)): digest([path, path.stat().st_size, path.stat().st_mtime_ns])
+        for path in data_files(source)
+    }
     shards = output.with_name(f".{output.name}.partial")
     summary = ScoreSummary(job.scorer.method)
     with journal_for(output, job.settings() | asdict(job.layout)) as journal:
@@ -49,8 +52,7 @@ def score_folder(
             for name, done in _run(job, source, shards, todo) if todo else ():
                 journal.put(keys[name], done)
                 _add(summary, done, name)
-                if progress:
-                    progress(summary)
+                progress(summary)
         _publish(shards, keys, output)
     return summary
 
@@ -73,11 +75,6 @@ def _check_folders(source: Path, output: Path) -> None:
         raise InputError(f"the output {output} is in the input folder; name another")
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"the output {output} exists; with --ray, name a new or empty folder")
-
-
-def _version(path: Path) -> str:
-    status = path.stat()
-    return digest([path, status.st_size, status.st_mtime_ns])
 
 
 def _for_workers(scorer: Scorer) -> Callable[[], Scorer]:

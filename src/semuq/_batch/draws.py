@@ -4,7 +4,8 @@ from dataclasses import asdict, replace
 from itertools import count, takewhile
 
 from semuq._batch.journal import Journal
-from semuq._sampling.base import Draw, Prompt, Reply, Sampler, Sampling, Usage
+from semuq._replies import Reply, Usage
+from semuq._sampling.base import Draw, Prompt, Sampler, Sampling
 
 
 async def top_up(
@@ -35,7 +36,7 @@ def stored(journal: Journal, key: str) -> Draw:
 def _pieces(journal: Journal, key: str) -> list[Draw]:
     return [
         Draw(
-            tuple(Reply(**reply) for reply in piece["replies"]),
+            tuple(map(Reply.restored, piece["replies"])),
             Usage(**piece["usage"]),
             piece["used"],
             tuple(piece["flags"]),

@@ -122,13 +122,12 @@ def journal_for(
         # The lock is ours, so these half-written outputs belong to runs that were killed.
         for leftover in output.parent.glob(f".{glob.escape(output.name)}.????????.tmp"):
             leftover.unlink()
+        finished = False
         try:
             yield journal
-        except BaseException:
-            keep = True
-            raise
+            finished = not keep
         finally:
-            if not (keep and len(journal)):
+            if finished or not len(journal):
                 journal.discard()
 
 

@@ -31,7 +31,7 @@ def score_file(
     scorer = scorer if isinstance(scorer, Scorer) else Scorer(scorer)
     job = ScoreJob(scorer, Layout(dict(columns or {}), sheet, id_pattern), explain)
     if ray is None:
-        return job.write(source, Path(output), progress)
+        return job.write(source, Path(output), progress or id)
     from semuq._batch.cluster import score_folder
 
-    return score_folder(job, Path(source).resolve(), Path(output).resolve(), ray, progress)
+    return score_folder(job, Path(source).resolve(), Path(output).resolve(), ray, progress or id)

@@ -9,7 +9,7 @@ from typing import Any
 from semuq._batch.journal import Journal, digest, journal_for
 from semuq._files.columns import Layout
 from semuq._files.reading import read_records
-from semuq._files.record import Record, chunks
+from semuq._files.record import Record, chunks, rough_size
 from semuq._files.writing import Row, check_output, merge, write_rows
 from semuq._results import RESULT_FORMAT
 from semuq._scorer import Scorer, method_of, setup_of
@@ -55,8 +55,8 @@ class ScoreSummary:
         self.rows += 1
         if "accept" in result:
             self.accepted = (self.accepted or 0) + result["accept"]
-        for flag in result["flags"]:
-            self.flags[flag] += 1
+        if result["flags"]:
+            self.flags.update(result["flags"])
         if reason := result["reason"]:
             self.reasons[reason] += 1
             self.examples.setdefault(reason, result["message"])
@@ -86,7 +86,7 @@ class ScoreJob:
             "semuq_format": RESULT_FORMAT,
         }
 
-    def write(self, source: Any, output: Path, progress: Progress | None = None) -> ScoreSummary:
+    def write(self, source: Any, output: Path, progress: Progress = id) -> ScoreSummary:
         """Results are journalled under a digest of their rows, so changed rows are scored anew."""
         check_output(output, source)
         summary = ScoreSummary(self.scorer.method)
@@ -94,8 +94,7 @@ class ScoreJob:
         def rows(journal: Journal) -> Iterator[Row]:
             for chunk in self.chunks(source, summary, journal):
                 yield from (output_row(*scored, summary.renamed) for scored in chunk)
-                if progress:
-                    progress(summary)
+                progress(summary)
 
         with journal_for(output, self.settings()) as journal:
             write_rows(rows(journal), output, RESULT_LIKE)
@@ -106,7 +105,8 @@ class ScoreJob:
     ) -> Iterator[list[tuple[Record, Row]]]:
         """Each record with its result, in order, a chunk at a time."""
         size = _HEAVY_CHUNK_ROWS if method_of(self.scorer).heavy else _CHUNK_ROWS
-        for number, chunk in enumerate(chunks(self.read(source), size, lambda r: r.original)):
+        parts = chunks(self.read(source), size, lambda record: rough_size(record.original))
+        for number, chunk in enumerate(parts):
             if journal is None:
                 results = self.score(chunk)
             elif results := journal.get(key := digest([number, list(map(_inputs, chunk))])):

@@ -19,8 +19,9 @@ _UQLM_FAILURE = "Unable to get response"
 
 def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
     """Raises `InputError` for a cell that cannot be read. `parse_row` checks the values later."""
-    if "semuq_format" in row:
-        _check_format(row["semuq_format"])
+    version = str(row.get("semuq_format", ""))
+    if version.isdecimal() and int(version[:9]) > RESULT_FORMAT:
+        raise InputError(f"a newer semuq wrote this row (format {version}); upgrade to read it")
     fields: dict[str, Any] = {}
     for role, name in columns.roles.items():
         if role in ("correct", "wrong"):
@@ -53,11 +54,6 @@ def _answer(value: Any, _name: str) -> Any:
     with suppress(TypeError):
         text = read_reply(text).text if isinstance(text, Mapping) else text
     return "" if text is None and isinstance(value, str | Mapping) else text
-
-
-def _check_format(version: Any) -> None:
-    if str(version).isdecimal() and int(str(version)[:9]) > RESULT_FORMAT:
-        raise InputError(f"a newer semuq wrote this row (format {version}); upgrade to read it")
 
 
 def read_samples(value: Any, name: str) -> Any:

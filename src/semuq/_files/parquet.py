@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from semuq._errors import InputError
-from semuq._files.record import Record, chunks, spooled
+from semuq._files.record import Record, chunks, rough_size, spooled
 from semuq._files.values import as_text, valid_utf8
 
 _ROWS_AT_ONCE = 256
-_ROW_GROUP_BYTES = 16 * 2**20
 _DOES_NOT_FIT = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
 
@@ -56,14 +55,14 @@ def write_parquet(rows: Iterable[Mapping[str, Any]], path: Path, like: Mapping[s
             types[name] = _widen(types[name], array.type)
         return arrays
 
-    converted = map(convert, chunks(rows, _ROWS_AT_ONCE, lambda row: row))
+    converted = map(convert, chunks(rows, _ROWS_AT_ONCE, rough_size))
     with spooled(filter(None, converted), path.parent) as batches:
         # Parquet has no type for a mapping without keys.
         types = {name: None if "struct<>" in str(kind) else kind for name, kind in types.items()}
         schema = pa.schema([(valid_utf8(n), kind or pa.string()) for n, kind in types.items()])
         fitted = (pa.record_batch(_fit(arrays, types), schema=schema) for arrays in batches())
         with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-            for group in _row_groups(fitted):
+            for group in chunks(fitted, 4096, lambda batch: batch.nbytes):
                 writer.write_table(pa.Table.from_batches(group))
 
 
@@ -98,15 +97,3 @@ def _fit(arrays: dict[str, Any], types: dict[str, Any]) -> list[Any]:
         _texts(array.to_pylist()) if kind is None else array.cast(kind, safe=False)
         for array, kind in columns
     ]
-
-
-def _row_groups(batches: Iterable[Any]) -> Iterator[list[Any]]:
-    group, size = [], 0
-    for batch in batches:
-        group.append(batch)
-        size += batch.nbytes
-        if size >= _ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

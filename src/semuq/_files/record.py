@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_CHUNK_CHARS = 2**23
+_CHUNK_BYTES = 2**23
 
 
 @dataclass(slots=True)
@@ -27,28 +27,29 @@ class Record:
     from_provider: bool = False
 
 
-def chunks(
-    items: Iterable[T], size: int, row: Callable[[T], Mapping[str, Any]]
-) -> Iterator[list[T]]:
-    """Lists of `size` items, or fewer where their rows are very large."""
+def chunks(items: Iterable[T], most: int, size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Lists of `most` items, or fewer where they are very large."""
     chunk: list[T] = []
     held = 0
     for item in items:
         chunk.append(item)
-        held += sum(map(_rough_size, row(item).values()))
-        if len(chunk) == size or held > _CHUNK_CHARS:
+        held += size(item)
+        if len(chunk) == most or held > _CHUNK_BYTES:
             yield chunk
             chunk, held = [], 0
     if chunk:
         yield chunk
 
 
-def _rough_size(value: Any) -> int:
+def rough_size(row: Mapping[str, Any]) -> int:
     """Characters, judging a list by its first item."""
-    kind = type(value)
-    if kind is str:
+    return sum(map(_rough_size, row.values()))
+
+
+def _rough_size(value: Any) -> int:
+    if type(value) is str:
         return len(value)
-    return len(value) * _rough_size(value[0]) if kind is list and value else 8
+    return len(value) * _rough_size(value[0]) if type(value) is list and value else 8
 
 
 @contextmanager

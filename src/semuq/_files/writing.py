@@ -3,8 +3,7 @@
 import csv
 import gzip
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -76,18 +75,11 @@ def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None =
             from semuq._files.parquet import write_parquet
 
             write_parquet(rows, temporary, like or {})
-        elif ending == ".xlsx":
-            from semuq._files.excel import write_excel
-
-            with _with_names(rows, path.parent) as table:
-                write_excel(*table, temporary)
         else:
-            with _with_names(rows, path.parent) as table, _open_text(temporary, zipped) as stream:
-                _write_csv(*table, stream, "\t" if ending == ".tsv" else ",")
+            _write_table(rows, ending, zipped, temporary)
 
 
-@contextmanager
-def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], Iterator[Row]]]:
+def _write_table(rows: Iterable[Row], ending: str, zipped: bool, path: Path) -> None:
     """A table's header is known only once every row has been seen."""
     names: Row = {}
 
@@ -95,8 +87,15 @@ def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], 
         names.update(row)
         return row
 
-    with spooled(map(note, rows), folder) as again:
-        yield list(names), again()
+    with spooled(map(note, rows), path.parent) as again:
+        if ending == ".xlsx":
+            from semuq._files.excel import write_excel
+
+            return write_excel(list(names), again(), path)
+        with _open_text(path, zipped) as stream:
+            writer = csv.writer(stream, delimiter="\t" if ending == ".tsv" else ",")
+            for cells in chain([names], (map(row.get, names) for row in again())):
+                writer.writerow(guard_formula(as_text(cell)) for cell in cells)
 
 
 def _open_text(path: Path, zipped: bool) -> IO[str]:
@@ -105,13 +104,5 @@ def _open_text(path: Path, zipped: bool) -> IO[str]:
 
 
 def _json_array(rows: Iterable[Row]) -> Iterator[str]:
-    yield "["
-    for number, row in enumerate(rows):
-        yield f"{',' if number else ''}\n{as_json(row)}"
-    yield "\n]\n"
-
-
-def _write_csv(names: Sequence[str], rows: Iterable[Row], stream: IO[str], separator: str) -> None:
-    writer = csv.writer(stream, delimiter=separator)
-    for cells in chain([names], (map(row.get, names) for row in rows)):
-        writer.writerow(guard_formula(as_text(cell)) for cell in cells)
+    lines = (f"{',' if number else ''}\n{as_json(row)}" for number, row in enumerate(rows))
+    return chain("[", lines, ["\n]\n"])

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from semuq._batch.score_file import score_file
-from semuq._batch.score_job import ScoreJob, ScoreSummary, output_row
+from semuq._batch.score_job import Progress, ScoreJob, ScoreSummary, output_row
 from semuq._cli.display import note, progress
 from semuq._cli.file_options import FileOptions
 from semuq._cli.options import ScorerOptions
@@ -20,79 +20,57 @@ from semuq._errors import InputError
 from semuq._files.sources import count_rows
 from semuq._files.writing import json_line
 
+_FILE = "JSON Lines, JSON, CSV, TSV, Parquet or Excel; a folder of them; - for standard input."
+_OUTPUT = "A .jsonl, .json, .csv, .tsv, .parquet or .xlsx file. A stopped run resumes."
+_RAY = "Score a folder on this Ray cluster (auto, or HOST:PORT); -o names a new folder."
+
 
 def score(
-    file: Annotated[
-        Path,
-        typer.Argument(
-            help="JSON Lines, JSON, CSV, TSV, Parquet or Excel; a folder of them; - for standard "
-            "input."
-        ),
-    ],
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="A .jsonl, .json, .csv, .tsv, .parquet or .xlsx file. A stopped run resumes.",
-        ),
-    ] = None,
+    file: Annotated[Path, typer.Argument(help=_FILE)],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help=_OUTPUT)] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the groups of samples that agree.")
     ] = False,
     json: Annotated[
         bool, typer.Option("--json", help="Print JSON Lines, not a table, in a terminal too.")
     ] = False,
-    ray: Annotated[
-        str | None,
-        typer.Option(
-            "--ray",
-            metavar="ADDRESS",
-            help="Score a folder on this Ray cluster (auto, or HOST:PORT); -o names a new folder.",
-        ),
-    ] = None,
+    ray: Annotated[str | None, typer.Option("--ray", metavar="ADDRESS", help=_RAY)] = None,
     *,
     scorer: ScorerOptions,
     layout: FileOptions,
 ) -> None:
     """Score stored samples: one output row for each question, in order."""
     started = time.perf_counter()
-    job = ScoreJob(scorer, layout, explain)
-    if output is not None and str(output) != "-":
-        with progress("Scoring", _total(file)) as advance:
-            summary = score_file(
-                file,
-                output,
-                scorer,
-                explain=explain,
-                ray=ray,
-                progress=lambda so_far: advance(completed=so_far.rows),
-                **asdict(layout),
-            )
-    elif ray is not None:
+    to_file = output is not None and str(output) != "-"
+    if ray is not None and not to_file:
         raise InputError("--ray needs -o FOLDER, where each input file gets its shard")
-    else:
-        summary = _print(job, file, as_table=sys.stdout.isatty() and not json)
+    # Rows on the terminal are their own sign of progress, and a bar would garble them.
+    bar = sys.stderr.isatty() and (to_file or not sys.stdout.isatty())
+    with progress("Scoring", count_rows(file) if bar else None, hidden=not bar) as advance:
+
+        def show(summary: ScoreSummary) -> None:
+            advance(completed=summary.rows)
+
+        if output and to_file:
+            options = {"explain": explain, "ray": ray, "progress": show, **asdict(layout)}
+            summary = score_file(file, output, scorer, **options)
+        else:
+            as_table = sys.stdout.isatty() and not json
+            summary = _print(ScoreJob(scorer, layout, explain), file, as_table, show)
     for line in summary_lines(summary, time.perf_counter() - started):
         note(line)
 
 
-def _total(file: Path) -> int | None:
-    return count_rows(file) if sys.stderr.isatty() else None
-
-
-def _print(job: ScoreJob, file: Path, as_table: bool) -> ScoreSummary:
+def _print(job: ScoreJob, file: Path, as_table: bool, show: Progress) -> ScoreSummary:
     summary = ScoreSummary(job.scorer.method)
     chunks = job.chunks(file, summary)
     if as_table:
         for line in table_lines(chain.from_iterable(chunks), shutil.get_terminal_size().columns):
             print(line, flush=True)
         return summary
-    # Rows on the terminal are their own sign of progress, and a bar would garble them.
-    with progress("Scoring", _total(file), hidden=sys.stdout.isatty()) as advance:
-        for chunk in chunks:
-            lines = (json_line(output_row(*scored, summary.renamed)) for scored in chunk)
-            sys.stdout.buffer.write("".join(lines).encode("utf-8", "backslashreplace"))
-            sys.stdout.buffer.flush()
-            advance(len(chunk))
+    for chunk in chunks:
+        lines = (json_line(output_row(*scored, summary.renamed)) for scored in chunk)
+        sys.stdout.buffer.write("".join(lines).encode("utf-8", "backslashreplace"))
+        sys.stdout.buffer.flush()
+        show(summary)
     return summary
