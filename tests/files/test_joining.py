@@ -116,7 +116,7 @@ def test_the_same_replies_score_the_same_live_and_stored(last):
         return endpoint.completion(choices) if request.n == 3 else "Lima"
 
     with endpoint.Endpoint(script) as server:
-        live = semuq.ask("Capital of Peru?", base_url=server.url, n=3).result
+        live = semuq.ask("Capital of Peru?", base_url=server.url, n=3)
     row = {"question": "Capital of Peru?", "answer": "Lima"}
     for stored in (row | {"response": completion(*choices)}, row | {"samples": choices}):
         [result] = semuq.Scorer().score_many(semuq.read_rows([stored]))

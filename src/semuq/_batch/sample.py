@@ -20,10 +20,17 @@ from semuq._files.reading import read_records
 from semuq._files.record import Record, spooled
 from semuq._files.writing import check_output, merge, write_rows
 from semuq._replies import FAILED, Usage
-from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, checked_sampling
+from semuq._sampling.base import (
+    DEFAULT_CONCURRENCY,
+    Draw,
+    Prompt,
+    Sampler,
+    Sampling,
+    checked_sampling,
+)
 from semuq._sampling.connect import LLM, connect
 from semuq._sampling.rows import drawn_fields, greedy, make_prompt
-from semuq._transport.tasks import run, together
+from semuq._transport.tasks import for_each, run, together
 
 # So many failures before any success point to the settings, not to the questions.
 _HOPELESS = 50
@@ -73,7 +80,7 @@ def sample(
     n, sampling = checked_sampling(
         n, temperature=temperature, top_p=top_p, max_tokens=max_tokens, seed=seed, logprobs=logprobs
     )
-    llm = llm if isinstance(llm, LLM) and not connection else LLM(llm, **connection)
+    choices = vars(llm) if isinstance(llm, LLM) else connection
     records = read_records(source, Layout(dict(columns or {}), sheet), "question", labels=False)
     summary = SampleSummary()
     with ExitStack() as stack:
@@ -81,15 +88,15 @@ def sample(
         questions = stack.enter_context(spooled(_asked(records, system, summary), output.parent))
         if not summary.total:
             raise InputError("the input has no questions")
-        sampler = connect(llm)
+        sampler = connect(llm, **connection)
         stack.callback(lambda: run(sampler.aclose()))
         # What a resumed run must share. The address may change, and it may hold a key.
         settings = {"command": "sample", "model": run(sampler.model()), "n": n, "system": system}
-        extra_body = digest(sorted(llm.extra_body.items())) if llm.extra_body else None
-        settings |= asdict(sampling) | {"extra_body": extra_body}
+        extra_body = sorted((choices.get("extra_body") or {}).items())
+        settings |= asdict(sampling) | {"extra_body": digest(extra_body) if extra_body else None}
         journal = stack.enter_context(journal_for(output, settings, keep=True))
-        job, waiting = _SampleJob(sampler, n, sampling, journal, summary), questions()
-        run(together(*(job.work(waiting, progress or id) for _ in range(llm.concurrency))))
+        job = _SampleJob(sampler, n, sampling, journal, summary, progress or id)
+        run(for_each(questions(), job.work, choices.get("concurrency", DEFAULT_CONCURRENCY)))
         write_rows(map(job.row, questions()), output)
     return summary
 
@@ -100,7 +107,9 @@ class _Question(NamedTuple):
     key: str
 
 
-def _asked(records: Iterable[Record], system: str | None, summary: SampleSummary) -> Iterator[Any]:
+def _asked(
+    records: Iterable[Record], system: str | None, summary: SampleSummary
+) -> Iterator[_Question]:
     repeats: Counter[str] = Counter()
     for record in records:
         summary.total += 1
@@ -121,16 +130,16 @@ class _SampleJob:
     sampling: Sampling
     journal: Journal
     summary: SampleSummary
+    progress: Callable[[SampleSummary], object]
     failures: dict[str, Draw] = field(default_factory=dict)
 
-    async def work(self, questions: Iterator[_Question], progress: Callable[..., object]) -> None:
-        for question in questions:
-            if question.record.error:
-                self.summary.invalid[question.record.place] = question.record.error
-            else:
-                await self._finish(question)
-            self.summary.rows += 1
-            progress(self.summary)
+    async def work(self, question: _Question) -> None:
+        if question.record.error:
+            self.summary.invalid[question.record.place] = question.record.error
+        else:
+            await self._finish(question)
+        self.summary.rows += 1
+        self.progress(self.summary)
 
     def row(self, question: _Question) -> dict[str, Any]:
         record = question.record

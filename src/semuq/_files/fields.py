@@ -31,6 +31,8 @@ def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
             fields[role] = _READERS[role](row[name], name)
     if columns.wide:
         fields["samples"] = [_one_text(row[name]) for name in columns.wide]
+    if fields.get("sampling") and row.get("error"):  # where `sample` notes a failure
+        fields["error"] = row["error"]
     if isinstance(samples := fields.get("samples"), list) and dict in map(type, samples):
         with suppress(TypeError):  # refused later, as a sample that is not text
             fields |= {
