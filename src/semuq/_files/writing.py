@@ -3,16 +3,15 @@
 import csv
 import gzip
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from semuq._errors import InputError
-from semuq._files.buffers import spooled
 from semuq._files.cells import guard_formula
-from semuq._files.sources import suffix
+from semuq._files.record import spooled
+from semuq._files.sources import is_path, suffix
 from semuq._files.values import as_json, as_text
 from semuq._support import replacing
 
@@ -22,7 +21,7 @@ _TEXT = (".jsonl", ".ndjson", ".json", ".csv", ".tsv")
 _BINARY = (".parquet", ".xlsx")
 
 
-def check_output(path: Path, *inputs: str | os.PathLike[str]) -> None:
+def check_output(path: Path, *inputs: Any) -> None:
     """Refuse, before any work is done, an output that cannot be written or is an input."""
     if path.is_dir():
         raise InputError(f"the output {path} is a folder; name a file, such as scores.jsonl")
@@ -35,7 +34,7 @@ def check_output(path: Path, *inputs: str | os.PathLike[str]) -> None:
         raise InputError(f"cannot write {path}: the folder {path.parent} does not exist")
     if path.exists() and not path.is_file():
         raise InputError(f"the output {path} is not a regular file")
-    for source in map(Path, inputs):
+    for source in map(Path, filter(is_path, inputs)):
         if _holds(source, path):
             raise InputError(f"the output {path} would overwrite or join the input; name another")
 
@@ -61,8 +60,8 @@ def merge(original: Mapping[str, Any], added: Mapping[str, Any], renamed: dict[s
     return {**row, **added}
 
 
-def json_line(row: Row) -> bytes:
-    return f"{as_json(row)}\n".encode("utf-8", "backslashreplace")
+def json_line(row: Row) -> str:
+    return f"{as_json(row)}\n"
 
 
 def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None = None) -> None:
@@ -71,23 +70,16 @@ def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None =
     with replacing(path) as temporary:
         if ending in (".jsonl", ".ndjson", ".json"):
             with _open_text(temporary, zipped) as stream:
-                stream.writelines(_json_array(rows) if ending == ".json" else _json_lines(rows))
+                stream.writelines(_json_array(rows) if ending == ".json" else map(json_line, rows))
         elif ending == ".parquet":
             from semuq._files.parquet import write_parquet
 
             write_parquet(rows, temporary, like or {})
-        elif ending == ".xlsx":
-            from semuq._files.excel import write_excel
-
-            with _with_names(rows, path.parent) as table:
-                write_excel(*table, temporary)
         else:
-            with _with_names(rows, path.parent) as table, _open_text(temporary, zipped) as stream:
-                _write_csv(*table, stream, "\t" if ending == ".tsv" else ",")
+            _write_table(rows, ending, zipped, temporary)
 
 
-@contextmanager
-def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], Iterator[Row]]]:
+def _write_table(rows: Iterable[Row], ending: str, zipped: bool, path: Path) -> None:
     """A table's header is known only once every row has been seen."""
     names: Row = {}
 
@@ -95,8 +87,15 @@ def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], 
         names.update(row)
         return row
 
-    with spooled(map(note, rows), folder) as again:
-        yield list(names), again
+    with spooled(map(note, rows), path.parent) as again:
+        if ending == ".xlsx":
+            from semuq._files.excel import write_excel
+
+            return write_excel(list(names), again(), path)
+        with _open_text(path, zipped) as stream:
+            writer = csv.writer(stream, delimiter="\t" if ending == ".tsv" else ",")
+            for cells in chain([names], (map(row.get, names) for row in again())):
+                writer.writerow(guard_formula(as_text(cell)) for cell in cells)
 
 
 def _open_text(path: Path, zipped: bool) -> IO[str]:
@@ -104,18 +103,6 @@ def _open_text(path: Path, zipped: bool) -> IO[str]:
     return gzip.open(path, "wt", compresslevel=4, **text) if zipped else path.open("w", **text)
 
 
-def _json_lines(rows: Iterable[Row]) -> Iterator[str]:
-    return (f"{as_json(row)}\n" for row in rows)
-
-
 def _json_array(rows: Iterable[Row]) -> Iterator[str]:
-    yield "["
-    for number, row in enumerate(rows):
-        yield f"{',' if number else ''}\n{as_json(row)}"
-    yield "\n]\n"
-
-
-def _write_csv(names: Sequence[str], rows: Iterable[Row], stream: IO[str], separator: str) -> None:
-    writer = csv.writer(stream, delimiter=separator)
-    for cells in chain([names], (map(row.get, names) for row in rows)):
-        writer.writerow(guard_formula(as_text(cell)) for cell in cells)
+    lines = (f"{',' if number else ''}\n{as_json(row)}" for number, row in enumerate(rows))
+    return chain("[", lines, ["\n]\n"])
