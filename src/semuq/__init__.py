@@ -24,6 +24,9 @@ from semuq._scorer import Scorer, score
 if TYPE_CHECKING:
     from semuq._ask import aask, ask
     from semuq._batch.batches import BatchScorer
+    from semuq._batch.sample import SampleSummary, sample
+    from semuq._batch.score_file import score_file
+    from semuq._batch.score_job import ScoreSummary
     from semuq._check import Answer
     from semuq._evaluation.calibrating import calibrate
     from semuq._evaluation.stored import evaluate
@@ -50,6 +53,10 @@ _LAZY = {
     "ask": "_ask",
     "calibrate": "_evaluation.calibrating",
     "evaluate": "_evaluation.stored",
+    "sample": "_batch.sample",
+    "SampleSummary": "_batch.sample",
+    "score_file": "_batch.score_file",
+    "ScoreSummary": "_batch.score_job",
     "read_rows": "_files.public",
     "wrap": "integrations.openai",
 }
@@ -72,7 +79,9 @@ __all__ = [
     "OpenAIEmbedder",
     "Reason",
     "Result",
+    "SampleSummary",
     "SamplingError",
+    "ScoreSummary",
     "Scorer",
     "SemuqError",
     "Sentence",
@@ -85,7 +94,9 @@ __all__ = [
     "evaluate",
     "list_methods",
     "read_rows",
+    "sample",
     "score",
+    "score_file",
     "wrap",
 ]
 
