@@ -121,7 +121,7 @@ class ScoreJob:
             yield pairs
 
     def read(self, source: Any) -> Iterator[Record]:
-        return read_records(source, self.layout, labels=False)
+        return read_records(source, self.layout, method_of(self.scorer), labels=False)
 
     def score(self, records: list[Record]) -> list[Row]:
         results = self.scorer.score_many(map(_inputs, records), explain=self.explain)

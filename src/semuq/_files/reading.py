@@ -12,6 +12,7 @@ from semuq._files.fields import read_fields
 from semuq._files.provider_logs import unwrap
 from semuq._files.record import Record
 from semuq._files.sources import is_path, read_source
+from semuq._methods.base import Method
 
 Finder = Callable[[dict[str, Any]], Columns]
 
@@ -21,14 +22,20 @@ _EVIDENCE = {"samples", "vectors", "answer_logprobs"}
 
 
 def read_records(
-    source: Any, layout: Layout | None = None, need: str = "samples", *, labels: bool = True
+    source: Any,
+    layout: Layout | None = None,
+    need: str | Method = "samples",
+    *,
+    labels: bool = True,
 ) -> Iterator[Record]:
     """Read a file, a folder, "-", a frame or an iterable of mappings.
 
     A bad row is a record with an error. `InputError` is for a source that cannot be read, or
-    that has no column with the role `need`. Where samples are needed, rows that each hold one are
-    joined. Without `labels`, the columns of gold answers and verdicts are left unread.
+    that lacks `need`: a role, or what a method reads. Where samples are needed, rows that each hold
+    one are joined. Without `labels`, the columns of gold answers and verdicts are left unread.
     """
+    if not isinstance(need, str):
+        need = "samples" if need.min_samples else "answer"
     try:
         yield from _read(source, layout or Layout(), need, () if labels else LABELS)
     except InputError as error:
@@ -85,9 +92,9 @@ def _survey(
         names |= dict.fromkeys(record.original)
         found = find(record.original)
         roles = found.roles.keys() | ({"samples"} if found.wide else set())
-        if need == "samples" and record.from_provider:
+        if record.from_provider and need != "question":
             return head, True
-        wanted = _EVIDENCE if need == "samples" else {need}
+        wanted = {need} if need == "question" else _EVIDENCE | {need}
         if roles & wanted and not unmatched(names, layout):
             return head, need == "samples" and layout.id_pattern is not None
         one_each |= bool(roles & {"sample", "answer"} and roles & {"id", "question"})
