@@ -16,7 +16,7 @@ from semuq._methods import find_method
 from semuq._methods.base import Setup
 from semuq._models.nli import open_nli
 from semuq._rows import Row, parse_row
-from semuq._scorer import Scorer, score_rows
+from semuq._scorer import Scorer, method_of, score_rows
 
 DEFAULT_METHODS = ("match", "seu")
 _ROWS_AT_ONCE = 32
@@ -65,6 +65,7 @@ class Panel:
         if unused := set(setup.options) - {group[0].method for group in groups}:
             raise InputError(f"there are options for {min(unused)!r}, which is not being evaluated")
         self.contenders = _labelled(groups)
+        self.methods = [method_of(group[0]) for group in groups]
 
     def _scorers(self, method: str, setup: Setup) -> list[Scorer]:
         kind = find_method(method)

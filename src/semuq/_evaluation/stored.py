@@ -33,8 +33,8 @@ def evaluate(
     if isinstance(methods, str | Scorer):
         methods = [methods]
     panel = Panel(methods, Setup(nli=nli))
-    labelled = read_labelled(rows, None, choose_judge(judge, judge_model, judge_base_url))
-    trial = stored_trial("rows", labelled, panel)
+    chosen = choose_judge(judge, judge_model, judge_base_url)
+    trial = stored_trial("rows", read_labelled(rows, panel.methods, None, chosen), panel)
     return {"semuq_format": EVALUATION_FORMAT, **asdict(trial)}
 
 

@@ -10,6 +10,7 @@ from semuq._files.reading import read_rows
 from semuq._files.record import Record
 from semuq._files.sources import is_path
 from semuq._labels.judges import STRING_JUDGE, Case, Judge, Verdict, verdicts
+from semuq._methods.base import Method
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,15 @@ class Labelled:
 
 
 def read_labelled(
-    source: Any, layout: Layout | None = None, judge: Judge | None = None
+    source: Any, methods: Sequence[Method], layout: Layout | None, judge: Judge | None
 ) -> Labelled:
     """Read what `read_rows` takes. Raises `InputError` where no row gets a verdict.
 
     A judge decides every row that has `gold`. Without one `correct` decides, and a source with no
     `correct` at all gets the string judge.
     """
-    records = list(read_rows(source, layout))
+    sampled = any(method.min_samples or method.uses_logprobs for method in methods)
+    records = list(read_rows(source, layout, need="samples" if sampled else "answer"))
     if judge is None and all(record.fields.get("correct") is None for record in records):
         judge = STRING_JUDGE
     judged = judge_records(judge, records) if judge else {}

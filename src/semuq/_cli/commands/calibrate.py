@@ -15,6 +15,7 @@ from semuq._errors import InputError, MissingExtraError
 from semuq._evaluation.calibrating import study_labelled
 from semuq._evaluation.calibration_plots import draw
 from semuq._labels.labelled import read_labelled
+from semuq._scorer import method_of
 
 
 def calibrate(
@@ -45,7 +46,7 @@ def calibrate(
     if output.resolve() == Path(file).resolve():
         raise InputError(f"{output} is the input; write the calibration to another file")
     goal = Goal(risk, confidence, n, adaptive)
-    done = study_labelled(read_labelled(file, layout, judge), scorer, goal)
+    done = study_labelled(read_labelled(file, [method_of(scorer)], layout, judge), scorer, goal)
     done.calibration.save(output)
     for line in done.notes:
         note(line)

@@ -58,7 +58,7 @@ def evaluate(
     setup = Setup(embedder, precision, nli, device, options=_by_method(pairs(option)))
     panel = Panel(method, setup)
     # Every file is read before any is scored, so that a fault in the last one costs no wait.
-    read = {file: read_labelled(file, layout, judge) for file in files}
+    read = {file: read_labelled(file, panel.methods, layout, judge) for file in files}
 
     trials = []
     for name, labelled in zip(short_names(list(read)), read.values(), strict=True):

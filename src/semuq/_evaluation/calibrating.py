@@ -49,8 +49,8 @@ def calibrate(
         raise InputError("calibrate with a scorer that has no calibration of its own")
     if plot:
         need_plots()
-    labelled = read_labelled(source, None, choose_judge(judge, judge_model, judge_base_url))
-    done = study_labelled(labelled, scorer, goal)
+    chosen = choose_judge(judge, judge_model, judge_base_url)
+    done = study_labelled(read_labelled(source, [method_of(scorer)], None, chosen), scorer, goal)
     for note in done.notes:
         warn(note, stacklevel=2)
     if plot:
