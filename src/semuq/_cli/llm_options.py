@@ -9,77 +9,40 @@ from semuq._cli.options import Group, pairs
 from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT
 
 
-def _llm(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="The LLM", **details)
+def _llm(text: str, *names: str, metavar: str | None = None, default: str | bool = True) -> Any:
+    panel = "The LLM"
+    return typer.Option(
+        *names, help=text, metavar=metavar, show_default=default, rich_help_panel=panel
+    )
 
 
-BaseUrlOption = Annotated[
-    str | None,
-    _llm(
-        "--base-url",
-        metavar="URL",
-        help="An OpenAI-compatible endpoint. Its key, if it needs one, is OPENAI_API_KEY.",
-        show_default="OPENAI_BASE_URL",
-    ),
-]
-ModelOption = Annotated[
-    str | None,
-    _llm(
-        "--model",
-        metavar="NAME",
-        help="The endpoint's model, or hf:ID for a local one.",
-        show_default="the endpoint's only model",
-    ),
-]
-SystemOption = Annotated[str | None, _llm("--system", help="A system prompt.")]
-SamplesOption = Annotated[
-    int | None, _llm("-n", "--samples", metavar="M", help="Samples a question.", show_default="10")
-]
-TemperatureOption = Annotated[
-    float | None, _llm("--temperature", help="Of the samples.", show_default="1")
-]
-TopPOption = Annotated[float | None, _llm("--top-p", help="Of the samples.", show_default="0.95")]
-MaxTokensOption = Annotated[
-    int | None, _llm("--max-tokens", help="A reply's limit, thinking included.", show_default="600")
-]
-SeedOption = Annotated[int | None, _llm("--seed", help="Each sample gets its own seed from this.")]
-LogprobsOption = Annotated[
-    bool, _llm("--logprobs", help="Also get token log-probabilities, which se and gnll need.")
-]
-ExtraBodyOption = Annotated[
-    list[str] | None,
-    _llm(
-        "--extra-body",
-        metavar="NAME=VALUE",
-        help="A further field of each request, as text or JSON: reasoning_effort=none. Repeatable.",
-    ),
-]
-ConcurrencyOption = Annotated[int, _llm("--concurrency", help="The most calls in flight.")]
-TimeoutOption = Annotated[float, _llm("--timeout", help="Seconds to wait for one reply.")]
+_URL = "An OpenAI-compatible endpoint. Its key, if it needs one, is OPENAI_API_KEY."
+_MODEL = "The endpoint's model, or hf:ID for a local one."
+_LIMIT = "A reply's limit, thinking included."
+_LOGPROBS = "Also get token log-probabilities, which some methods need."
+_EXTRA = "A further field of each request, as text or JSON: reasoning_effort=none. Repeatable."
 
 
 def _choices(
-    base_url: BaseUrlOption = None,
-    model: ModelOption = None,
-    n: SamplesOption = None,
-    system: SystemOption = None,
-    temperature: TemperatureOption = None,
-    top_p: TopPOption = None,
-    max_tokens: MaxTokensOption = None,
-    seed: SeedOption = None,
-    logprobs: LogprobsOption = False,
-    extra_body: ExtraBodyOption = None,
-    concurrency: ConcurrencyOption = DEFAULT_CONCURRENCY,
-    timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    base_url: Annotated[str | None, _llm(_URL, metavar="URL", default="OPENAI_BASE_URL")] = None,
+    model: Annotated[str | None, _llm(_MODEL, metavar="NAME", default="its only model")] = None,
+    n: Annotated[
+        int | None, _llm("How many.", "-n", "--samples", metavar="M", default="10")
+    ] = None,
+    system: Annotated[str | None, _llm("A system prompt.")] = None,
+    temperature: Annotated[float | None, _llm("Of the samples.", default="1")] = None,
+    top_p: Annotated[float | None, _llm("Of the samples.", default="0.95")] = None,
+    max_tokens: Annotated[int | None, _llm(_LIMIT, default="600")] = None,
+    seed: Annotated[int | None, _llm("Each sample gets its own seed from this.")] = None,
+    logprobs: Annotated[bool, _llm(_LOGPROBS, "--logprobs")] = False,
+    extra_body: Annotated[list[str] | None, _llm(_EXTRA, metavar="NAME=VALUE")] = None,
+    concurrency: Annotated[int, _llm("The most calls in flight.")] = DEFAULT_CONCURRENCY,
+    timeout: Annotated[float, _llm("Seconds to wait for one reply.")] = DEFAULT_TIMEOUT,
 ) -> dict[str, Any]:
-    return {**locals(), "extra_body": request_fields(extra_body)}
+    return {**locals(), "extra_body": {k: _value(text) for k, text in pairs(extra_body).items()}}
 
 
 LlmOptions = Annotated[dict[str, Any], Group(_choices)]  # as `ask` and `sample` take them
-
-
-def request_fields(items: list[str] | None) -> dict[str, Any]:
-    return {name: _value(text) for name, text in pairs(items).items()}
 
 
 def _value(text: str) -> Any:

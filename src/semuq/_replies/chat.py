@@ -131,6 +131,3 @@ def _bytes(token: Any) -> bytes:
         return bytes(part(token, "bytes", list)) or part(token, "token", str).encode()
     except (TypeError, ValueError):
         return b""
-
-
-read_usage = Chat().usage

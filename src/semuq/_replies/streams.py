@@ -77,10 +77,3 @@ def _event(raw: bytes) -> Event:
         data = None
     readable = isinstance(data, dict)
     return Event(raw, data if readable else {}, text == b"[DONE]", not readable)
-
-
-class Gatherer(list[Json]):
-    add = list.append
-
-    def completion(self) -> Json:
-        return Format().gather(self, False)

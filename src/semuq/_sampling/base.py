@@ -7,9 +7,7 @@ from numbers import Integral, Real
 from typing import Any, Protocol
 
 from semuq._errors import InputError
-from semuq._replies import FAILED as FAILED
-from semuq._replies import Reply as Reply
-from semuq._replies import Usage as Usage
+from semuq._replies import Reply, Usage
 from semuq._support import MAX_SAMPLES
 
 Messages = Sequence[Mapping[str, Any]]

@@ -6,7 +6,7 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._replies import is_blank, message_text
-from semuq._replies.text import is_history as is_history
+from semuq._replies.text import is_history
 from semuq._rows import parse_row
 from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, as_messages
 from semuq._transport.tasks import together

@@ -1,1 +1,0 @@
-from semuq._sampling.backends.endpoint import *  # noqa: F403

@@ -1,1 +1,0 @@
-from semuq._transport.failures import *  # noqa: F403

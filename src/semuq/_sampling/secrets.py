@@ -1,1 +1,0 @@
-from semuq._transport.secrets import *  # noqa: F403

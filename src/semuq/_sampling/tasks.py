@@ -1,1 +1,0 @@
-from semuq._transport.tasks import *  # noqa: F403

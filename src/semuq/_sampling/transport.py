@@ -1,1 +1,0 @@
-from semuq._transport.retrying import *  # noqa: F403
