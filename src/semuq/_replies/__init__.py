@@ -1,36 +1,75 @@
 """What a provider's reply says, whole or streamed. One file a wire format, and no I/O."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from semuq._replies.base import FAILED, Reply, Request, Token, ToolCall, Usage
-from semuq._replies.chat import Chat as Format
-from semuq._replies.chat import read_choice
+from semuq._replies.chat import Chat
+from semuq._replies.choices import read_choice
+from semuq._replies.format import Format, Reader
+from semuq._replies.gemini import Gemini
+from semuq._replies.messages import Messages
+from semuq._replies.responses import Responses
 from semuq._replies.streams import Event, EventParser, Tail
 from semuq._replies.text import is_blank, message_text, part, read_text
+from semuq._replies.tokens import read_tokens
 
-__all__ = ["CHAT", "FAILED", "FORMATS", "Event", "EventParser", "Format", "Reply", "Request"]
-__all__ += ["Tail", "Token", "ToolCall", "Usage", "is_blank", "message_text", "part", "read_reply"]
+__all__ = [
+    "CHAT", "FAILED", "FORMATS", "GEMINI", "MESSAGES", "RESPONSES",
+    "Event", "EventParser", "Format", "Reader", "Reply", "Request", "Tail", "Token", "ToolCall",
+    "Usage", "format_of", "is_blank", "message_text", "part", "read_reply", "read_tokens",
+]  # fmt: skip
 
-CHAT = Format()
-FORMATS = {CHAT.name: CHAT}
+CHAT, RESPONSES, MESSAGES, GEMINI = Chat(), Responses(), Messages(), Gemini()
+FORMATS: dict[str, Format] = {one.name: one for one in (CHAT, RESPONSES, MESSAGES)}
+
+_MARKS = {"finish_reason", "stop_reason", "tool_calls"}
+_BARE = {"text", "content", "index", "token_ids", "cumulative_logprob"}
+
+
+def format_of(body: Any) -> Reader | None:
+    """The format of a stored reply; None for other data, such as a question with `choices`."""
+    kind = part(body, "object", str)
+    if "completion" in kind or any(map(_is_choice, CHAT.choices(body))):
+        return CHAT
+    items = {part(item, "type", str) for item in part(body, "output", list)}
+    if kind == "response" or items & {"message", "function_call", "reasoning"}:
+        return RESPONSES
+    if MESSAGES.choices(body) and ("stop_reason" in body or body.get("role") == "assistant"):
+        return MESSAGES
+    return GEMINI if GEMINI.choices(body) else None
 
 
 def read_reply(value: Any) -> Reply:
-    """A text, message, choice or completion, plain or an SDK's. Raises `TypeError` for others."""
+    """A text, a message, a choice or a whole reply, of any format, plain or an SDK's object.
+
+    Raises `TypeError` for anything else, such as a JSON answer that has a key called "text".
+    """
     if isinstance(value, str):
-        return read_text(value, strip=False)
+        return read_text(value, None, False)
     body = value.model_dump(warnings=False) if hasattr(value, "model_dump") else value
-    if replies := CHAT.read(body):
-        return replies[0]
-    if isinstance(body, dict) and _is_reply(body):
-        ending = body.get("finish_reason") or body.get("stop_reason")
-        message = part(body, "message") or {"content": body.get("text"), **body}
-        return read_choice({**body, "message": message, "finish_reason": ending})
+    if isinstance(body, Mapping):
+        if reader := format_of(body):
+            return next(iter(reader.read(body)), FAILED)
+        if replies := "finishReason" in body and GEMINI.read({"candidates": [body]}):
+            return replies[0]
+        if part(body, "message") and _is_choice(body):
+            return read_choice(body)
+        if _is_message(body):
+            about = {**part(body, "response_metadata"), **body}  # where LangChain keeps them
+            ending = about.get("finish_reason") or about.get("stop_reason")
+            message = {**body, "content": body.get("content") or body.get("text"), "text": None}
+            choice = {"message": message, "finish_reason": ending, "logprobs": about.get("logprobs")}
+            return read_choice(choice)
     raise TypeError(f"a {type(value).__name__} is no reply")
 
 
-def _is_reply(body: dict[str, Any]) -> bool:
-    """A JSON answer may well have a key called "text" or "message"."""
-    marked = body.keys() & {"finish_reason", "stop_reason", "tool_calls"}
-    plain = body and body.keys() <= {"text", "content", "index", "token_ids", "cumulative_logprob"}
-    return bool(marked or plain or (part(body, "message") or body).get("role") == "assistant")
+def _is_choice(value: Any) -> bool:
+    marked = isinstance(value, Mapping) and value.keys() & _MARKS
+    return bool(marked) or _is_message(part(value, "message"))
+
+
+def _is_message(body: Mapping[str, Any]) -> bool:
+    speaks = body.get("role") == "assistant" or (body.get("type") == "ai" and "content" in body)
+    bare = body.keys() <= _BARE and isinstance(body.get("text", body.get("content")), str)
+    return bool(speaks or bare or body.keys() & _MARKS)

@@ -1,23 +1,28 @@
 """What a request asks and a reply holds, whatever their wire format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
+
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A function's name, and its arguments as the model wrote them."""
+
     name: str
     arguments: str
 
 
 @dataclass(frozen=True, slots=True)
 class Token:
-    """`top` holds the log-probabilities of the likeliest tokens at its place."""
+    """`top` holds the log-probabilities of the likeliest tokens at its place, the `rivals`."""
 
     text: str
     logprob: float
     top: tuple[float, ...] = ()
+    rivals: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)  # a frozen one takes three times as long to make, for every text scored
@@ -25,6 +30,8 @@ class Reply:
     """`text` is the final answer, and None when the reply is empty, refused, failed or a call.
 
     It begins at `start` in the text that was read. `preamble` is what is said beside `calls`.
+    `finish_reason` is None or "stop" for a whole reply, and otherwise "length", "tool_calls",
+    "refusal", "content_filter", "unreadable" or "error". `cause` is the provider's word for an error.
     """
 
     text: str | None
@@ -35,6 +42,7 @@ class Reply:
     calls: tuple[ToolCall, ...] = ()
     preamble: str = ""
     tokens: tuple[Token, ...] | None = None
+    cause: str | None = None
 
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> Self:
@@ -42,6 +50,12 @@ class Reply:
         calls = tuple(ToolCall(**call) for call in stored.get("calls", ()))
         tokens = tuple(Token(**token) for token in stored.get("tokens") or ())
         return cls(**{**stored, "calls": calls, "tokens": tokens or None})
+
+    def stored(self) -> str | Json | None:
+        """As a row holds it: its text, or an assistant message where it calls tools."""
+        calls = [{"type": "function", "function": asdict(call)} for call in self.calls]
+        message = {"role": "assistant", "content": self.preamble or None, "tool_calls": calls}
+        return message if calls else self.text
 
     @property
     def may_be_thinking(self) -> bool:
@@ -73,10 +87,16 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`messages` are all that the model is shown, as a chat; empty where they cannot be read."""
+    """What a caller's request asks of the model."""
 
     model: str | None
-    messages: list[Mapping[str, Any]]
+    messages: list[Mapping[str, Any]]  # what it is shown, as a chat; empty if unreadable
     max_tokens: int | None = None
     choices: Any = 1
     forces_call: bool = False
+    structured: bool = False  # the reply must be JSON
+    schema: Json | None = None
+    tools: Json = field(default_factory=dict)  # each function's JSON Schema, by name
+    acts: bool = False  # the provider may run tools that act, and would again for each sample
+    stateful: bool = False  # a sample could see the conversation only by joining it
+    sees_more: bool = False  # than `messages`: earlier turns, search results, images or files

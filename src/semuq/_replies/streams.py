@@ -2,20 +2,26 @@
 
 import json
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
-from semuq._replies.chat import Chat as Format
-from semuq._replies.chat import Json
+from semuq._replies.base import Json
+from semuq._replies.format import Format, may_hold_text
 
 T = TypeVar("T")
 _BLANK_LINE = re.compile(rb"(?>\r\n|\r|\n){2}")
+_FIELDS = (b"", b"data", b"event", b"id", b"retry")
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """`data` is empty for a comment, for [DONE] (`done`), and for other text (`unreadable`)."""
+    """`data` is empty for a comment and for [DONE], which is `done`.
+
+    What is no JSON object is `unreadable`, and its `data` holds it as "text".
+    """
 
     raw: bytes
     data: Json
@@ -57,7 +63,12 @@ class Tail(Generic[T]):
         """Note `event`, which the caller has as `item`, and give the items that may go out now."""
         self._events.append(event)
         self.held.append(item)
-        self.closing = [*self.closing, event] if self._format.is_closing(event) else []
+        if self._format.is_closing(event):
+            self.closing.append(event)
+        elif not self.closing or self._format.error(event) or may_hold_text(event):
+            self.closing = []
+        else:  # a comment or a ping after the end has nothing to say
+            self.held.pop()
         if self.closing or self._hold_all:
             return []
         ready, self.held = self.held, []
@@ -69,11 +80,12 @@ class Tail(Generic[T]):
 
 
 def _event(raw: bytes) -> Event:
-    lines = (line.partition(b":") for line in raw.splitlines())
+    lines = [line.partition(b":") for line in raw.removeprefix(BOM_UTF8).splitlines() if line]
     text = b"\n".join(value for name, _, value in lines if name == b"data").strip()
-    try:
-        data: Any = json.loads(text) if text not in (b"", b"[DONE]") else {}
-    except (ValueError, RecursionError):
-        data = None
-    readable = isinstance(data, dict)
-    return Event(raw, data if readable else {}, text == b"[DONE]", not readable)
+    data: Any = None
+    if all(name in _FIELDS for name, _, _ in lines):
+        with suppress(ValueError, RecursionError):
+            data = json.loads(text) if text not in (b"", b"[DONE]") else {}
+    if isinstance(data, dict):
+        return Event(raw, data, text == b"[DONE]")
+    return Event(raw, {"text": raw.decode(errors="replace")}, unreadable=True)

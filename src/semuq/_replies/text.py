@@ -1,41 +1,34 @@
 """Find the final answer in a text, and the text in a value of any shape."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from semuq._replies.base import Reply
+from semuq._replies.thinking import answer_span
 
-_OPENS_THOUGHT = re.compile(r"\s*<(?:think|thinking|thought)>")
-_THOUGHT = re.compile(r".*</(?:think|thinking|thought)>\s*", re.DOTALL)
-_NO_ANSWER = ("content_filter", "refusal", "error", "tool_calls")
+_NO_ANSWER = ("content_filter", "refusal", "error", "tool_calls", "unreadable")
 
 
 def read_text(text: str, finish_reason: str | None = None, strip: bool = True) -> Reply:
-    """The text after any thinking. The opening tag is often in the prompt, not the reply."""
-    thought = _THOUGHT.match(text) if "</" in text else None
-    start = thought.end() if thought else len(text) - len(text.lstrip()) if strip else 0
-    text = text[start:].rstrip() if strip or thought else text
-    if (
-        finish_reason in _NO_ANSWER
-        or is_blank(text)
-        or ("<" in text and _OPENS_THOUGHT.match(text))
-    ):
-        return Reply(None, finish_reason, None, bool(thought))
-    # Half of a surrogate pair, as a reply cut inside an emoji leaves, cannot be stored.
-    text = text if text.isascii() else text.encode("utf-8", "replace").decode()
-    return Reply(text, finish_reason, None, bool(thought), start)
+    """The text after any thinking."""
+    if finish_reason in _NO_ANSWER:
+        return Reply(None, finish_reason)
+    if (span := answer_span(text)) is None:
+        return Reply(None, finish_reason or "length", None, True)
+    start, end = span
+    if thought := start > 0:
+        text = text[start:end]
+    elif strip:
+        start, text = len(text) - len(text.lstrip()), text.strip()
+    if is_blank(text):
+        return Reply(None, finish_reason, None, thought)
+    return Reply(text if text.isascii() else storable(text), finish_reason, None, thought, start)
 
 
-def first_token(answer: str, tokens: Sequence[bytes]) -> int:
-    """Where the answer starts among tokens that include the thinking; past the end if nowhere."""
-    before = b"".join(tokens).rfind(answer.encode())
-    for index, token in enumerate(tokens if before >= 0 else ()):
-        before -= len(token)
-        if before < 0:
-            return index
-    return len(tokens)
+def storable(text: str) -> str:
+    """Half of a surrogate pair, as a reply cut inside an emoji leaves, is not valid UTF-8."""
+    return text.encode("utf-8", "replace").decode()
 
 
 def is_blank(text: str | None) -> bool:
@@ -63,5 +56,5 @@ def is_history(value: Any) -> bool:
 
 def part(value: Any, key: str, kind: type = dict) -> Any:
     """`value[key]` where that is a `kind`, or else an empty one: servers send any shape."""
-    found = value.get(key) if isinstance(value, Mapping) else None
+    found = value.get(key) if isinstance(value, dict | Mapping) else None
     return found if isinstance(found, kind) else kind()
