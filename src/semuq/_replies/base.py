@@ -31,7 +31,7 @@ class Reply:
 
     It begins at `start` in the text that was read. `preamble` is what is said beside `calls`.
     `finish_reason` is None or "stop" for a whole reply, and otherwise "length", "tool_calls",
-    "refusal", "content_filter", "unreadable" or "error". `cause` is the provider's word for an error.
+    "refusal", "content_filter", "unreadable" or "error". `cause` is the provider's own word.
     """
 
     text: str | None
@@ -56,6 +56,20 @@ class Reply:
         calls = [{"type": "function", "function": asdict(call)} for call in self.calls]
         message = {"role": "assistant", "content": self.preamble or None, "tool_calls": calls}
         return message if calls else self.text
+
+    @property
+    def failure(self) -> str | None:
+        """What went wrong, where the fault is not the model's."""
+        if self.finish_reason == "unreadable":
+            return "a reply has a shape that semuq cannot read"
+        ending = f" (it ended in {self.cause!r})" if self.cause not in (None, "error") else ""
+        failed = self.finish_reason == "error"
+        return f"the provider failed part-way through a reply{ending}" if failed else None
+
+    @property
+    def ran_out(self) -> bool:
+        """It reached the token limit before it began to answer."""
+        return self.finish_reason == "length" and self.text is None
 
     @property
     def may_be_thinking(self) -> bool:

@@ -15,7 +15,7 @@ def read_text(text: str, finish_reason: str | None = None, strip: bool = True) -
     if finish_reason in _NO_ANSWER:
         return Reply(None, finish_reason)
     if (span := answer_span(text)) is None:
-        return Reply(None, finish_reason or "length", None, True)
+        return Reply(None, "length", None, True)
     start, end = span
     if thought := start > 0:
         text = text[start:end]

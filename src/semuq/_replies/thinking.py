@@ -43,6 +43,11 @@ def answer_span(text: str) -> tuple[int, int] | None:
     return start, start + len(answer)
 
 
+def opens_thought(prompt: str) -> bool:
+    """Whether a prompt ends by opening the model's thinking, as some chat templates do."""
+    return any(found.end() == len(prompt) for found in _ANY_OPENER.finditer(prompt))
+
+
 def _is_mention(text: str, start: int, closer: re.Match[str]) -> bool:
     """Whether the marker is part of code, a quotation or a sentence about such markers."""
     before, end = text[start : closer.start()], closer.end()

@@ -24,7 +24,7 @@ def read_tokens(items: Sequence[Any]) -> tuple[Token, ...] | None:
     return tuple(tokens) or None
 
 
-def with_tokens(reply: Reply, items: Sequence[Any], thinks: bool) -> Reply:
+def with_tokens(reply: Reply, items: Sequence[Any], thinks: bool = False) -> Reply:
     """Where the model `thinks`, the provider's list may begin with the tokens of its thinking."""
     if reply.text is None or not items:
         return reply

@@ -1,8 +1,8 @@
 """What is asked of an LLM, and what comes back."""
 
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, Protocol
 
@@ -54,6 +54,10 @@ class Sampling:
             settings["seed"] = int(self.seed + self.drawn + position) % SEEDS
         return settings
 
+    def trimmed(self, reply: Reply) -> Reply:
+        """Only the answer keeps its tokens' texts: a sample's would swell journals for nothing."""
+        return replace(reply, tokens=None) if reply.tokens and self.temperature else reply
+
 
 @dataclass(frozen=True, slots=True)
 class Draw:
@@ -84,10 +88,12 @@ Keep = Callable[[Draw], None]
 class LLMFunction(Protocol):
     """Your own LLM: a function or object, sync or async, that gives one new reply a call.
 
-    It is also given those of `temperature`, `top_p`, `max_tokens` and `seed` that it names.
+    The prompt is text or a list of chat messages. The reply is text, None, or an assistant message
+    or provider's reply, which may call tools. The function is also given those of `temperature`,
+    `top_p`, `max_tokens` and `seed` that it names as parameters.
     """
 
-    def __call__(self, prompt: Any, /) -> str | Awaitable[str | None] | None: ...
+    def __call__(self, prompt: Any, /) -> Any: ...
 
 
 class Sampler(Protocol):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
+from semuq._codes import Flag
 from semuq._errors import InputError
 from semuq._replies import is_blank, message_text
 from semuq._replies.text import is_history
@@ -45,13 +46,23 @@ def plain_messages(messages: Iterable[Any]) -> list[Any]:
     return [item.to_dict() if hasattr(item, "to_dict") else item for item in messages]
 
 
-def asked(prompt: Prompt, context: Any = None) -> dict[str, Any]:
-    """A row's `question`, which is the user's last turn, and `context`, which is the rest."""
+def asked(prompt: Prompt, context: Any = None, whole: bool = False) -> dict[str, Any]:
+    """A row's `question`, which is the user's last turn, and `context`, which is the rest.
+
+    For a method that checks the answer against it, the `whole` context is a list: the given
+    passages and the other messages, or with no passages all of a chat, its last turn too.
+    """
     messages = plain_messages(as_messages(prompt))
     turns = [i for i, message in enumerate(messages) if message.get("role") == "user"]
-    texts = [message_text(message) for message in messages]
-    question = texts.pop(turns[-1]) if turns else ""
-    context = "\n".join(filter(None, [parse_row({"context": context}).context, *texts]))
+    shown = [message_text(message) for message in messages]
+    others = [text for i, text in enumerate(shown) if i not in turns[-1:]]
+    given = parse_row({"context": context})
+    if whole:
+        chat = others if given.passages or isinstance(prompt, str) else shown
+        context = [*given.passages, *filter(None, chat)]
+    else:
+        context = "\n".join(filter(None, [given.context, *others]))
+    question = shown[turns[-1]] if turns else ""
     return {"question": question, "context": context} if context else {"question": question}
 
 
@@ -74,12 +85,16 @@ def drawn_fields(answer: Draw, samples: Draw, logprobs: bool) -> dict[str, Any]:
     if any(reply.after_thought for reply in replies):
         replies = tuple(reply.without_cut_thought() for reply in replies)
     first, *rest = replies
-    row: dict[str, Any] = {"answer": first.text or "", "samples": [reply.text for reply in rest]}
+    row: dict[str, Any] = {"answer": first.stored() or "", "samples": [r.stored() for r in rest]}
     if logprobs:
         row["answer_logprobs"] = first.logprobs and list(first.logprobs)
         row["sample_logprobs"] = [reply.logprobs and list(reply.logprobs) for reply in rest]
-    usage = asdict(answer.usage + samples.usage)
-    return {**row, "sampling": _record(answer, samples), "usage": usage}
+        if first.tokens:
+            row["answer_tokens"] = [
+                {"token": t.text, "logprob": t.logprob, "top": list(t.top)} for t in first.tokens
+            ]
+    record = _record(answer, replace(samples, replies=tuple(rest)))
+    return {**row, "sampling": record, "usage": asdict(answer.usage + samples.usage)}
 
 
 def _record(answer: Draw, samples: Draw) -> dict[str, Any]:
@@ -90,10 +105,13 @@ def _record(answer: Draw, samples: Draw) -> dict[str, Any]:
     reasons = {reply.finish_reason for reply in whole.replies}
     # A limit below the default was set to cut replies short; at or above it, they should end.
     roomy = (record.get("max_tokens") or 0) >= Sampling().max_tokens
+    cut = [reply.may_be_thinking for reply in samples.replies]
+    # The samples that finish are the easy ones, and their agreement says nothing of the rest.
+    most_ran_out = 2 * sum(reply.ran_out for reply in samples.replies) > len(cut)
     found = {
-        "cut_off": "length" in reasons,
-        "unfinished": roomy and all(reply.may_be_thinking for reply in samples.replies),
-        "filtered": bool(reasons & {"content_filter", "refusal"}),
+        Flag.CUT_OFF: "length" in reasons,
+        Flag.UNFINISHED: most_ran_out or (roomy and bool(cut) and all(cut)),
+        Flag.FILTERED: bool(reasons & {"content_filter", "refusal"}),
     }
-    record["flags"] = [*whole.flags, *filter(found.get, found)]
+    record["flags"] = [str(flag) for flag in (*whole.flags, *filter(found.get, found))]
     return {**record, "error": whole.error} if whole.error else record

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import httpx2
 
 from semuq._errors import InputError
-from semuq._replies import CHAT, EventParser
+from semuq._replies import CHAT, FORMATS, MESSAGES, EventParser, Format
 from semuq._transport.failures import CallError, TimedOutError, UnreachableError, read_error
 from semuq._transport.retrying import Response
 from semuq._transport.secrets import find_secrets
@@ -17,6 +18,7 @@ from semuq._transport.tasks import PerLoop
 
 # Callers bound their own calls in flight; a second queue here would only delay them.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=256)
+_ROUTE = re.compile(r"/chat/completions$|(?<=/v1)/(responses|messages)$")
 _ACCOUNT = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
@@ -38,7 +40,7 @@ class HttpLine:
             # The address is not quoted, since it may hold a key.
             raise InputError("the base URL must look like http://localhost:8080/v1")
         base = str(url.copy_with(query=None, fragment=None))
-        self._base = base.rstrip("/").removesuffix("/chat/completions")
+        self._base = _ROUTE.sub("", base.rstrip("/"))
         self._query, self._headers, self._timeout = dict(url.params), dict(headers or {}), timeout
         self._clients = PerLoop(lambda: httpx2.AsyncClient(limits=_LIMITS))
         self.name = name or url.netloc.decode()
@@ -71,21 +73,40 @@ class HttpLine:
             method, options["path"], {**options, "headers": headers}, content
         ) as r:
             await r.aread()
-            return read_response(r)
+            return read_response(r, options["path"])
 
     async def aclose(self) -> None:
         if client := self._clients.pop():
             await client.aclose()
 
 
-def openai_line(base_url: str | None, api_key: str | None, timeout: float) -> HttpLine:
-    """What is not given comes from the variables that OpenAI's own client reads."""
-    key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
+def has_endpoint(base_url: str | None = None, api_key: str | None = None, api: Any = None) -> bool:
+    maker = "ANTHROPIC" if api == MESSAGES.name else "OPENAI"
+    return any((base_url, api_key, os.getenv(f"{maker}_BASE_URL"), os.getenv(f"{maker}_API_KEY")))
+
+
+def provider_line(
+    format: Format, base_url: str | None, api_key: str | None, timeout: float
+) -> HttpLine:
+    """What is not given comes from the variables that the API's own client reads."""
+    maker = "ANTHROPIC" if format is MESSAGES else "OPENAI"
+    if not has_endpoint(base_url, api_key, format.name):
+        raise InputError(
+            f"no LLM is set: give a base URL, set {maker}_API_KEY, or name a local model as hf:ID"
+        )
+    key = (api_key or os.getenv(f"{maker}_API_KEY") or "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("the API key holds a line break or a character outside ASCII")
-    headers = {name: os.environ[known] for name, known in _ACCOUNT.items() if os.getenv(known)}
-    address = base_url or os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-    return HttpLine(address, {"authorization": f"Bearer {key or 'none'}", **headers}, timeout)
+    address = base_url or os.getenv(f"{maker}_BASE_URL") or f"https://api.{maker.lower()}.com/v1"
+    headers = format.key_headers(key or "none")
+    if format is MESSAGES:
+        headers["anthropic-version"] = "2023-06-01"
+        # Anthropic's client takes a base URL without the /v1, and people copy it from there.
+        path, mark, query = address.strip().partition("?")
+        address = f"{_ROUTE.sub('', path.rstrip('/')).removesuffix('/v1')}/v1{mark}{query}"
+    else:
+        headers |= {name: os.environ[known] for name, known in _ACCOUNT.items() if os.getenv(known)}
+    return HttpLine(address, headers, timeout)
 
 
 def timeouts(seconds: float) -> httpx2.Timeout:
@@ -97,7 +118,7 @@ def no_reply(cause: BaseException, timeout: float) -> CallError:
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
         return UnreachableError(detail)
     if isinstance(cause, httpx2.TimeoutException):
-        return TimedOutError(f"no reply in {timeout:g} s (raise the timeout)")
+        return TimedOutError.after(timeout)
     return CallError(f"the connection was lost: {detail}")
 
 
@@ -112,11 +133,12 @@ def as_json(request: dict[str, Any]) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def read_response(response: httpx2.Response) -> Response:
+def read_response(response: httpx2.Response, path: str = CHAT.path) -> Response:
     kind = response.headers.get("content-type", "")
     if "event-stream" in kind:
         events = (parser := EventParser()).feed(response.content) + parser.close()
-        body: Any = CHAT.gather([e.data for e in events], any(e.done for e in events))
+        format = next((one for one in FORMATS.values() if one.path == path), CHAT)
+        body: Any = format.gather([e.data for e in events], any(e.done for e in events))
     else:
         try:
             body = json.loads(response.content)

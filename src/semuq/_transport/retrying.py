@@ -13,6 +13,7 @@ from semuq._transport.secrets import find_secrets, hidden_from_logs, redact
 from semuq._transport.tasks import PerLoop
 
 RETRIES = 7
+PATIENCE = 32
 FIRST_WAIT = 0.25
 _LONGEST_BACKOFF = 8.0
 _LONGEST_RETRY_AFTER = 300.0
@@ -38,10 +39,16 @@ class Line(Protocol):
 
 
 class Transport:
-    def __init__(self, line: Line, concurrency: int, retries: int = RETRIES) -> None:
+    def __init__(
+        self, line: Line, concurrency: int, retries: int = RETRIES, timeout: float | None = None
+    ) -> None:
+        """With a `timeout`, the line's own should be `PATIENCE` times as long."""
         self.line = line
         self._slots = PerLoop(lambda: asyncio.Semaphore(concurrency))
         self._retries = retries
+        self._timeout = timeout
+        self._patience = 2 * (concurrency - 1)
+        self._waiting: PerLoop[dict[asyncio.Timeout, int]] = PerLoop(dict)
         self._reached = False
 
     def secrets(self, options: Mapping[str, Any]) -> frozenset[str]:
@@ -60,7 +67,7 @@ class Transport:
             try:
                 async with self._slots.get():
                     with hidden_from_logs(secrets):
-                        response = await self.line.send(request, options)
+                        response = await self._send(request, options)
             except CallError as error:
                 failure = error
             else:
@@ -69,6 +76,29 @@ class Transport:
             failure.message = redact(failure.message, secrets)[:_LONGEST_MESSAGE]
             tries += 2 if isinstance(failure, TimedOutError) else 1  # each has been a long wait
             await asyncio.sleep(self._wait(failure, tries))
+
+    async def _send(self, request: dict[str, Any] | None, options: Mapping[str, Any]) -> Response:
+        """A server may answer one call at a time, so each reply begins the others' wait anew.
+
+        That happens only as often as a queue could need, or a hung call would never time out.
+        """
+        if self._timeout is None:
+            return await self.line.send(request, options)
+        waiting, deadline = self._waiting.get(), asyncio.timeout(self._timeout)
+        try:
+            async with deadline:
+                waiting[deadline] = self._patience
+                response = await self.line.send(request, options)
+        except TimeoutError:
+            raise TimedOutError.after(self._timeout) from None
+        finally:
+            del waiting[deadline]
+        later = asyncio.get_running_loop().time() + self._timeout
+        for other, left in waiting.items():
+            if left and not other.expired():
+                other.reschedule(later)
+                waiting[other] -= 1
+        return response
 
     def _wait(self, failure: CallError, tries: int) -> float:
         """Seconds until the next try; raises where there is none."""

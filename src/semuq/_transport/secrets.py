@@ -1,5 +1,6 @@
 """Keep keys out of errors, logs and stored replies."""
 
+import json
 import logging
 import os
 import re
@@ -7,12 +8,13 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import AnyStr
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 _SECRET_NAME = re.compile(r"key|token|secret|sig|auth|password|code", re.IGNORECASE)
 _SECRET_IN_PATH = re.compile(r"sk-[^/]+|[^/]{24,}")
-# Local servers are given placeholders such as "ollama", which an answer may well contain.
-SHORTEST_IN_ANSWERS = 8
+# Local servers are given placeholders such as "anything", which an answer may well contain.
+_PLAIN_WORD = re.compile(r"(?!sk[-_])([A-Z]?[a-z]{1,29}|[A-Z]{1,30})([-_'][A-Za-z][a-z]{0,11}){0,2}|.{0,7}")
 
 _in_use: ContextVar[frozenset[str]] = ContextVar("secrets", default=frozenset())
 
@@ -30,7 +32,8 @@ def find_secrets(url: str, *named: Mapping[str, object]) -> frozenset[str]:
     if parts.username or parts.password:
         user, password = unquote(parts.username or ""), unquote(parts.password or "")
         found += [password or user, b64encode(f"{user}:{password}".encode()).decode()]
-    return frozenset(form for key in found for form in (key, quote(key), quote_plus(key)))
+    spellings = (str, quote, quote_plus, lambda key: json.dumps(key)[1:-1].replace("/", "\\/"))
+    return frozenset(spell(key) for key in found for spell in spellings)
 
 
 def keys_in_environment() -> frozenset[str]:
@@ -38,10 +41,17 @@ def keys_in_environment() -> frozenset[str]:
     return frozenset(value for name, value in os.environ.items() if name.endswith("API_KEY"))
 
 
-def redact(text: str, secrets: Iterable[str], shortest: int = 5) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= shortest:
+def real_keys(secrets: Iterable[str]) -> frozenset[str]:
+    """Those to hide in a model's own words. In errors and logs, hide all."""
+    return frozenset(secret for secret in secrets if not _PLAIN_WORD.fullmatch(secret))
+
+
+def redact(text: AnyStr, secrets: Iterable[str]) -> AnyStr:
+    for secret in sorted((s for s in secrets if len(s) >= 5), key=len, reverse=True):
+        if isinstance(text, str):
             text = text.replace(secret, "[hidden]")
+        else:
+            text = text.replace(secret.encode(), b"[hidden]")
     return text
 
 

@@ -40,6 +40,23 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[Any]], at_o
     await together(*(worker() for _ in range(at_once)))
 
 
+class DaemonThreads(Executor):
+    """A thread for each call. One that is given up on holds up neither others nor the exit."""
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        future: Future[T] = Future()
+
+        def work() -> None:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(fn(*args, **kwargs))
+                except BaseException as error:
+                    future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
+
+
 async def call_in(threads: Executor, call: Callable[..., Any], *args: Any, **more: Any) -> Any:
     """The result of a function, sync or async. The default pool has too few threads for this."""
     work = partial(copy_context().run, call, *args, **more)

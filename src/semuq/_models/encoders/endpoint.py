@@ -1,18 +1,18 @@
 """Embeddings from an OpenAI-compatible endpoint."""
 
-import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semuq._errors import InputError, ModelError, SamplingError
+from semuq._replies import CHAT
 from semuq._transport.failures import CallError
-from semuq._transport.http import openai_line
+from semuq._transport.http import has_endpoint, provider_line
 from semuq._transport.retrying import Transport
 from semuq._transport.tasks import run
 
-_REFUSED = (400, 413, 422)
+_REFUSED = (400, 413, 422, 500)
 
 
 class OpenAIEmbedder:
@@ -32,12 +32,12 @@ class OpenAIEmbedder:
     ) -> None:
         if batch_size < 1:
             raise InputError(f"batch_size must be at least 1, not {batch_size}")
-        if not any((api_key, base_url, os.getenv("OPENAI_API_KEY"), os.getenv("OPENAI_BASE_URL"))):
+        if not has_endpoint(base_url, api_key):
             raise ModelError(f"the embedder openai:{model} needs OPENAI_API_KEY or OPENAI_BASE_URL")
         self.name = f"openai:{model}"
         self._model = model
         self._batch_size = batch_size
-        self._transport = Transport(openai_line(base_url, api_key, 120), 64, retries=4)
+        self._transport = Transport(provider_line(CHAT, base_url, api_key, 120), 64, retries=4)
 
     def encode(self, texts: list[str]) -> NDArray[np.float64]:
         """One vector a text; NaN for a text that the endpoint refuses."""
@@ -62,12 +62,16 @@ class OpenAIEmbedder:
         request = {"model": self._model, "input": texts, "encoding_format": "float"}
         try:
             data = run(self._transport.call(request, {"path": "embeddings"})).body["data"]
-            by_index = {item["index"]: list(item["embedding"]) for item in data}
+            # Some providers leave out an index, above all one that is 0.
+            places = (at if item.get("index") is None else item["index"] for at, item in enumerate(data))
+            by_index = {at: list(item["embedding"]) for at, item in zip(places, data, strict=True)}
             return [by_index[index] for index in range(len(texts))]
         except (CallError, SamplingError) as error:
-            if may_refuse and getattr(error, "status", None) in _REFUSED:
+            if may_refuse and (status := getattr(error, "status", None)) in _REFUSED:
+                if status == 500:  # an outage, unless one plain word still works
+                    self._request(["word"], may_refuse=False)
                 return []
             cause = str(error)
-        except (KeyError, TypeError):
+        except (AttributeError, KeyError, TypeError):
             cause = "its reply does not hold one embedding for each text"
         raise ModelError(f"the embedder {self.name} at {self._transport.line.name} failed: {cause}")

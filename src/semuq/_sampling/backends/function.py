@@ -8,7 +8,7 @@ from copy import deepcopy
 from typing import Any
 
 from semuq._errors import InputError
-from semuq._replies import FAILED, Usage
+from semuq._replies import FAILED, Usage, read_reply
 from semuq._replies.text import read_text
 from semuq._sampling.base import Draw, Keep, Prompt, Sampling
 from semuq._transport.secrets import keys_in_environment, redact
@@ -50,11 +50,14 @@ class Function:
         except Exception as error:  # the user's code: one failure is one missing sample
             cause = redact(f"{type(error).__name__}: {error}", keys_in_environment())
             return Draw((FAILED,), error=cause)
-        if not isinstance(text, str | None):
+        try:
+            reply = read_text(text or "") if isinstance(text, str | None) else read_reply(text)
+        except TypeError:
             kind = type(text).__name__
-            raise InputError(f"the LLM function must return text or None, not {kind}")
+            wanted = "text, an assistant message or None"
+            raise InputError(f"the LLM function must return {wanted}, not {kind}") from None
         used = {"model": self._model} | {name: given.get(name) for name in settings}
-        draw = Draw((read_text(text or ""),), Usage(requests=1), used)
+        draw = Draw((sampling.trimmed(reply),), Usage(requests=1), used, error=reply.failure)
         if keep:
             keep(draw)
         return draw

@@ -8,7 +8,7 @@ Temperature and top-p are all that shapes a sample; the model's generation defau
 import inspect
 import sys
 import threading
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
@@ -19,7 +19,10 @@ from transformers.utils import logging
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
 from semuq._replies import FAILED, Reply, Usage, message_text
-from semuq._replies.text import first_token, read_text
+from semuq._replies.format import TOP_LOGPROBS
+from semuq._replies.text import read_text, storable
+from semuq._replies.thinking import opens_thought
+from semuq._replies.tokens import with_tokens
 from semuq._sampling.base import Draw, Prompt, Sampling, as_messages
 
 
@@ -28,6 +31,7 @@ class _Growing:
     random: torch.Generator
     tokens: list[int] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
+    top: list[Any] = field(default_factory=list)
 
 
 class Generator:
@@ -50,6 +54,7 @@ class Generator:
             raise ModelError(f"cannot load {name} as a causal language model: {cause}") from error
         ends = model.generation_config.eos_token_id
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        self._lead = self._tokenizer("a", add_special_tokens=False)["input_ids"]
         self._window = getattr(model.config.get_text_config(), "max_position_embeddings", None)
         trims = "logits_to_keep" in inspect.signature(model.forward).parameters
         self._options = {"use_cache": True, "logits_to_keep": 1} if trims else {"use_cache": True}
@@ -64,9 +69,9 @@ class Generator:
         batch = [_Growing(self._random(sampling.settings(at).get("seed"))) for at in positions]
         steps = min(sampling.max_tokens, self._window - len(ids) if self._window else 2**31)
         self._grow(ids, batch, steps, sampling, abandoned)
-        thinking = text.rstrip().endswith("<think>")
+        thinking = opens_thought(text.rstrip())
         return Draw(
-            tuple(self._reply(item, thinking, sampling.logprobs) for item in batch),
+            tuple(sampling.trimmed(self._reply(item, thinking)) for item in batch),
             Usage(len(ids), sum(len(item.tokens) for item in batch), 1),
         )
 
@@ -81,8 +86,7 @@ class Generator:
             )
         else:
             text = "\n\n".join(message["content"] for message in messages)
-        storable = text.encode("utf-8", "replace").decode()
-        ids = self._tokenizer(storable, add_special_tokens=not chat, verbose=False)["input_ids"]
+        ids = self._tokenizer(storable(text), add_special_tokens=not chat, verbose=False)["input_ids"]
         if not ids or len(ids) >= (self._window or 2**31):
             raise ValueError(f"the prompt has {len(ids):,} tokens; the model takes {self._window}")
         return text, ids
@@ -108,7 +112,9 @@ class Generator:
             logprobs = output.logits[rows, -1].float().log_softmax(-1)
             for item, row in zip(batch, logprobs, strict=True):
                 item.tokens.append(_pick(row, sampling, item.random))
-                item.logprobs.append(row[item.tokens[-1]].item())
+                if sampling.logprobs:
+                    item.logprobs.append(row[item.tokens[-1]].item())
+                    item.top.append(row.topk(0 if sampling.temperature else TOP_LOGPROBS))
             going = [i for i, item in enumerate(batch) if item.tokens[-1] not in self._ends]
             if not going or abandoned.is_set():
                 return
@@ -119,7 +125,7 @@ class Generator:
             batch = [batch[i] for i in going]
             inputs, rows = [item.tokens[-1:] for item in batch], list(range(len(batch)))
 
-    def _reply(self, item: _Growing, thinking: bool, logprobs: bool) -> Reply:
+    def _reply(self, item: _Growing, thinking: bool) -> Reply:
         ended = item.tokens[-1] in self._ends
         text = self._tokenizer.decode(
             item.tokens[: -1 if ended else None], skip_special_tokens=True
@@ -127,13 +133,20 @@ class Generator:
         reply = read_text(text, "stop" if ended else "length")
         if thinking:
             reply = reply.without_cut_thought()
-        if reply.text is None or not logprobs:
-            return reply
-        start = 0
-        if reply.after_thought:
-            pieces = [self._tokenizer.decode([token]).encode() for token in item.tokens]
-            start = first_token(reply.text, pieces)
-        return replace(reply, logprobs=tuple(item.logprobs[start:]) or None)
+        return with_tokens(reply, list(map(self._listed, item.tokens, item.logprobs, item.top)))
+
+    def _listed(self, token: int, logprob: float, top: Any) -> dict[str, Any]:
+        """A token as an endpoint would list it."""
+        rivals = [
+            {"token": self._piece(rival), "logprob": value}
+            for rival, value in zip(top.indices.tolist(), top.values.tolist(), strict=True)
+        ]
+        return {"token": self._piece(token), "logprob": logprob, "top_logprobs": rivals}
+
+    def _piece(self, token: int) -> str:
+        # Alone, a token would lose its leading space in some tokenizers.
+        after = self._tokenizer.decode([*self._lead, token], skip_special_tokens=True)
+        return str(after).removeprefix(self._tokenizer.decode(self._lead))
 
 
 def _pick(logprobs: torch.Tensor, sampling: Sampling, random: torch.Generator) -> int:

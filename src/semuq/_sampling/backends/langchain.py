@@ -12,7 +12,7 @@ from semuq._transport.failures import CallError, framework_error
 from semuq._transport.retrying import Response
 from semuq._transport.secrets import keys_in_environment
 
-_SETTINGS = ("temperature", "top_p", "seed", "logprobs")
+_SETTINGS = ("temperature", "top_p", "seed", "logprobs", "top_logprobs")
 _TOKEN_LIMITS = ("max_tokens", "max_output_tokens", "max_new_tokens", "num_predict")
 _FINISH_REASONS = ("finish_reason", "stop_reason", "done_reason")
 
@@ -59,7 +59,8 @@ class ChatModelLine:
 def _completion(message: Any) -> dict[str, Any]:
     details, usage = message.response_metadata, message.usage_metadata or {}
     reason = str(next(filter(None, map(details.get, _FINISH_REASONS)), "stop"))
-    reply = {**message.additional_kwargs, "content": message.text, "tool_calls": message.tool_calls}
+    calls = [*message.tool_calls, *message.invalid_tool_calls]
+    reply = {**message.additional_kwargs, "content": message.text, "tool_calls": calls}
     choice = {"message": reply, "finish_reason": reason, "logprobs": details.get("logprobs")}
     tokens = {
         "prompt_tokens": usage.get("input_tokens"),
