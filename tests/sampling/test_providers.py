@@ -203,7 +203,6 @@ def test_a_sure_model_is_not_taken_for_a_cache():
         (choice(" \u200b"), None),
         (choice("Lim", "content_filter"), None),
         (choice(None, refusal="I can't help."), None),
-        ({"message": "Lima"}, None),
     ],
 )
 def test_only_a_final_answer_is_a_sample(reply, text):

@@ -1,4 +1,4 @@
-"""A scripted OpenAI-compatible server on loopback.
+"""A scripted LLM server on loopback, which speaks Chat Completions, Responses and Messages.
 
     with Endpoint(lambda request: completion(["Lima"] * request.n)) as server:
         use(server.url)
@@ -6,6 +6,7 @@
 
 The script runs on the connection's own thread, so it may sleep. It returns a `Response`, or
 one text for every choice that was asked for. A request with `stream` gets its reply as events.
+A `completion` is sent in the format of the route that was asked, so one script serves all three.
 """
 
 import json
@@ -16,6 +17,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+from support import apis
 
 
 @dataclass
@@ -31,7 +34,13 @@ class Request:
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        given = self.body.get("messages") or self.body["input"]
+        return given if isinstance(given, str) else given[-1]["content"]
+
+    @property
+    def api(self):
+        route = self.path.partition("?")[0].rpartition("/")[2]
+        return route if route in ("responses", "messages") else "chat"
 
 
 @dataclass
@@ -53,6 +62,13 @@ def choice(text, finish_reason="stop", tokens=None, **message):
     logprobs = tokens and {"content": [{"token": t, "logprob": p} for t, p in tokens]}
     message = {"role": "assistant", "content": text, **message}
     return {"message": message, "finish_reason": finish_reason, "logprobs": logprobs}
+
+
+def call(name, preamble=None, **arguments):
+    """A choice that calls a tool."""
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    made = {"id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+    return choice(preamble, "tool_calls", tool_calls=[made])
 
 
 def completion(choices, headers=None, **fields):
@@ -82,9 +98,13 @@ def chunks(body, usage=False):
         words = (item["message"]["content"] or "").split(" ")
         deltas = [{**item["message"], "content": words[0]}]
         deltas += [{"content": f" {word}"} for word in words[1:]]
+        if calls := deltas[0].get("tool_calls"):
+            deltas[0]["tool_calls"] = [{"index": at, **one} for at, one in enumerate(calls)]
         for delta in [*deltas, {}]:
             reason = None if delta else item["finish_reason"]
             piece = {"index": item["index"], "delta": delta, "finish_reason": reason}
+            if delta is deltas[0] and item.get("logprobs"):
+                piece["logprobs"] = item["logprobs"]
             yield {**head, "choices": [piece]}
     if usage:
         yield {**head, "choices": [], "usage": body["usage"]}
@@ -126,10 +146,25 @@ class Endpoint(ThreadingHTTPServer):
                 self._at_once -= 1
         if not isinstance(response, Response):
             response = completion([response] * request.n)
-        if body.get("stream") and isinstance(response.body, dict) and "choices" in response.body:
-            usage = (body.get("stream_options") or {}).get("include_usage")
-            return Response(headers=response.headers, events=chunks(response.body, usage))
+        return _in_format(request, response)
+
+
+def _in_format(request, response):
+    body = response.body if isinstance(response.body, dict) else {}
+    if body.get("choices") and request.api != "chat":
+        body = (apis.as_response if request.api == "responses" else apis.as_message)(body)
+        response = Response(body, response.status, response.headers)
+    if not request.body.get("stream"):
         return response
+    if "choices" in body:
+        events = chunks(body, (request.body.get("stream_options") or {}).get("include_usage"))
+    elif request.api == "responses" and body.get("object") == "response":
+        events = apis.response_events(body)
+    elif request.api == "messages" and body.get("type") == "message":
+        events = apis.message_events(body)
+    else:
+        return response
+    return Response(headers=response.headers, events=events)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -178,9 +213,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, response):
         self._begin(response, {"content-type": "text/event-stream", "connection": "close"})
+        named = Request(self.path, {}, {}, 0).api != "chat"
         for event in response.events:
             if event is DROP:
                 return
             line = event if isinstance(event, str) else f"data: {json.dumps(event)}"
+            if named and isinstance(event, dict) and "type" in event:
+                line = f"event: {event['type']}\n{line}"
             self.wfile.write(f"{line}\n\n".encode())
-        self.wfile.write(b"data: [DONE]\n\n")
+        if not named:
+            self.wfile.write(b"data: [DONE]\n\n")

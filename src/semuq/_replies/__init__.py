@@ -59,7 +59,11 @@ def read_reply(value: Any) -> Reply:
             about = {**part(body, "response_metadata"), **body}  # where LangChain keeps them
             ending = about.get("finish_reason") or about.get("stop_reason")
             message = {**body, "content": body.get("content") or body.get("text"), "text": None}
-            choice = {"message": message, "finish_reason": ending, "logprobs": about.get("logprobs")}
+            choice = {
+                "message": message,
+                "finish_reason": ending,
+                "logprobs": about.get("logprobs"),
+            }
             return read_choice(choice)
     raise TypeError(f"a {type(value).__name__} is no reply")
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from semuq._replies.base import Json, Reply, Request
-from semuq._replies.choices import read_choice as read_choice
 from semuq._replies.format import (
     TOP_LOGPROBS,
     Format,

@@ -12,7 +12,9 @@ from semuq._replies.text import part
 
 TOP_LOGPROBS = 5
 # Tools that the caller runs, or that only read. Any other, known or not, may act.
-_CALLERS = re.compile(r"|function|custom|namespace|apply_patch|local_shell|(bash|text_editor|memory)_\d+")
+_CALLERS = re.compile(
+    r"|function|custom|namespace|apply_patch|local_shell|(bash|text_editor|memory)_\d+"
+)
 _READS = re.compile(r"(\w+_search|web_fetch|advisor|clock|retrieval|url_context)\w*")
 _MAY_HOLD_TEXT = {"choices", "delta", "text", "content", "message", "output", "response", "token"}
 

@@ -13,7 +13,11 @@ _NOT_THE_ANSWER = {"executableCode", "codeExecutionResult", "inlineData", "thoug
 
 class Gemini(Reader):
     name = "gemini"
-    counts = ("usageMetadata", ("promptTokenCount",), ("candidatesTokenCount", "thoughtsTokenCount"))
+    counts = (
+        "usageMetadata",
+        ("promptTokenCount",),
+        ("candidatesTokenCount", "thoughtsTokenCount"),
+    )
 
     def choices(self, body: Any) -> list[Any]:
         if part(_camel(body), "promptFeedback").get("blockReason"):

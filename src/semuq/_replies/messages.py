@@ -88,14 +88,18 @@ class Messages(Format):
             "type": "message",
             "role": "assistant",
             "content": content,
-            "stop_reason": "refusal" if refusal else _STOPS.get(reply.finish_reason or "", "end_turn"),
+            "stop_reason": "refusal"
+            if refusal
+            else _STOPS.get(reply.finish_reason or "", "end_turn"),
             "stop_sequence": None,
             "stop_details": details if refusal else None,
         }
 
     def events(self, body: Json) -> list[Json]:
         ending = kept(body, "stop_reason", "stop_sequence", "stop_details")
-        events = [{"type": "message_start", "message": body | dict.fromkeys(ending) | {"content": []}}]
+        events = [
+            {"type": "message_start", "message": body | dict.fromkeys(ending) | {"content": []}}
+        ]
         for index, block in enumerate(body["content"]):
             if block["type"] == "text":
                 empty, delta = {**block, "text": ""}, {**block, "type": "text_delta"}
@@ -103,7 +107,9 @@ class Messages(Format):
                 empty = {**block, "input": {}}
                 delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
             steps = {"start": {"content_block": empty}, "delta": {"delta": delta}, "stop": {}}
-            events += [{"type": f"content_block_{k}", "index": index, **v} for k, v in steps.items()]
+            events += [
+                {"type": f"content_block_{k}", "index": index, **v} for k, v in steps.items()
+            ]
         closing = {"type": "message_delta", "delta": ending, "usage": body["usage"]}
         return [*events, closing, {"type": "message_stop"}]
 
@@ -120,7 +126,10 @@ class Messages(Format):
             _block(part(event, "content_block"), deltas.pop(part(event, "index", int), []))
             for event in kinds.pop("content_block_start", [])
         ]
-        usages = [*(part(e, "message").get("usage") for e in starts), *(e.get("usage") for e in ends)]
+        usages = [
+            *(part(e, "message").get("usage") for e in starts),
+            *(e.get("usage") for e in ends),
+        ]
         error = kept(merged(events), "error")
         stray = deltas or any(may_hold_text(event) for left in kinds.values() for event in left)
         ending = body.get("stop_reason") or ("end_turn" if kinds["message_stop"] else "error")
@@ -144,7 +153,9 @@ class Messages(Format):
 def _block(start: Json, deltas: list[Any]) -> Any:
     text = "".join(part(delta, "text", str) for delta in deltas)
     if start.get("type") == "text":
-        unknown = [d for d in deltas if not (isinstance(d, dict) and d.keys() & {"text", "citation"})]
+        unknown = [
+            d for d in deltas if not (isinstance(d, dict) and d.keys() & {"text", "citation"})
+        ]
         return [unknown] if unknown else {**start, "text": part(start, "text", str) + text}
     if text:
         return [text]  # in a block that is not text, so it cannot be read

@@ -88,7 +88,9 @@ class Responses(Format):
             stateful=bool(body.get("conversation")),
             **about_format(part(body, "text").get("format")),
             # A stored prompt may bring tools of any kind.
-            **about_tools(tools, approves or body.get("prompt"), held or refers or has_media(items)),
+            **about_tools(
+                tools, approves or body.get("prompt"), held or refers or has_media(items)
+            ),
         )
 
     def prompt(self, messages: Sequence[Mapping[str, Any]]) -> Json:
@@ -114,7 +116,9 @@ class Responses(Format):
                 changed[name] = self.without_logprobs(data[name])
         for name in ("output", "content"):
             if items := part(data, name, list):
-                changed[name] = [self.without_logprobs(i) if isinstance(i, dict) else i for i in items]
+                changed[name] = [
+                    self.without_logprobs(i) if isinstance(i, dict) else i for i in items
+                ]
         return changed
 
     def _replaced(self, body: Json, reply: Reply, refusal: bool) -> Json:
@@ -122,7 +126,9 @@ class Responses(Format):
         if text := reply.text or reply.preamble:
             said = {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
             content = {"type": "refusal", "refusal": text} if refusal else said
-            output = [{"type": "message", "id": new_id("msg"), "role": "assistant", "content": [content]}]
+            output = [
+                {"type": "message", "id": new_id("msg"), "role": "assistant", "content": [content]}
+            ]
         for call in reply.calls:
             ids = {"id": new_id("fc"), "call_id": new_id("call")}
             output.append({"type": "function_call", **ids, **asdict(call)})
@@ -155,7 +161,9 @@ class Responses(Format):
         streamed = "".join(part(event, "delta", str) for event in deltas)
         tokens = [token for event in deltas for token in part(event, "logprobs", list)]
         said = {"type": "output_text", "text": streamed, "logprobs": tokens}
-        items = [event.get("item") for event in ours if event["type"] == "response.output_item.done"]
+        items = [
+            event.get("item") for event in ours if event["type"] == "response.output_item.done"
+        ]
         body["output"] = body.get("output") or items or [{"type": "message", "content": [said]}]
         if errors := [event for event in events if self.error(event)]:
             body["error"] = errors[0].get("error") or errors[0]
@@ -166,7 +174,9 @@ class Responses(Format):
         body["unreadable"] = (
             (bool(last and deltas) and streamed.split() != whole.split())
             or any(not isinstance(event.get("delta"), str) for event in deltas)
-            or any(may_hold_text(e) for e in events if not _kind(e).startswith(("response.", "error")))
+            or any(
+                may_hold_text(e) for e in events if not _kind(e).startswith(("response.", "error"))
+            )
         )
         return {**body, "object": "response"} if ours else kept(body, "error")
 

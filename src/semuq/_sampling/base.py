@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from semuq._errors import InputError
 from semuq._replies import Reply, Usage
@@ -12,6 +12,7 @@ from semuq._support import MAX_SAMPLES
 
 Messages = Sequence[Mapping[str, Any]]
 Prompt = str | Messages
+Api = Literal["chat", "responses", "messages"]
 
 LOCAL = "hf:"
 DEFAULT_SAMPLES = 10

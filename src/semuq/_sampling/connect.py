@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from semuq._errors import InputError
 from semuq._replies import CHAT, FORMATS, MESSAGES
@@ -15,6 +15,7 @@ from semuq._sampling.base import (
     DEFAULT_CONCURRENCY,
     DEFAULT_TIMEOUT,
     LOCAL,
+    Api,
     Draw,
     Keep,
     Prompt,
@@ -26,7 +27,6 @@ from semuq._transport.http import has_endpoint as has_endpoint
 from semuq._transport.http import provider_line
 from semuq._transport.retrying import PATIENCE, RETRIES, Transport
 
-Api = Literal["chat", "responses", "messages"]
 _OURS = {"model", "messages", "input", "n", "seed", "temperature", "top_p", "max_tokens", "stream"}
 
 

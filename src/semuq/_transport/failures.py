@@ -15,8 +15,13 @@ _NO_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|billing_not_active|spend_limit_exceeded|budget_exceeded"
 )
 _FILTERED = re.compile(r"content.?(filter|policy)|moderation|flagged", re.IGNORECASE)
-_BAD_KEY = re.compile(r"API_KEY_(INVALID|EXPIRED)|^(api key (not valid|expired)|(invalid|incorrect) api.key)", re.I | re.M)
-_TOO_LARGE = re.compile(r"too (large|long)|exceeds? .{0,30}(context|length|size)", re.IGNORECASE)
+_BAD_KEY = re.compile(
+    r"API_KEY_(INVALID|EXPIRED)|^(api key (not valid|expired)|(invalid|incorrect) api.key)",
+    re.I | re.M,
+)
+_TOO_LARGE = re.compile(
+    r"(input|prompt|text).{0,40}too (large|long)|exceeds? .{0,30}context", re.IGNORECASE
+)
 _ADVICE = {
     401: "check the key: OPENAI_API_KEY, ANTHROPIC_API_KEY, or for `semuq serve` the upstream's",
     403: "check that the key may use this model",
@@ -60,7 +65,9 @@ class CallError(Exception):
             return None
         if self.status == 402 or _NO_CREDIT.search(said):
             return "the account has no credit left"
-        return _ADVICE.get(401 if self.status == 400 and _BAD_KEY.search(said) else self.status or 0)
+        return _ADVICE.get(
+            401 if self.status == 400 and _BAD_KEY.search(said) else self.status or 0
+        )
 
     @property
     def passing(self) -> bool:

@@ -14,7 +14,9 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 _SECRET_NAME = re.compile(r"key|token|secret|sig|auth|password|code", re.IGNORECASE)
 _SECRET_IN_PATH = re.compile(r"sk-[^/]+|[^/]{24,}")
 # Local servers are given placeholders such as "anything", which an answer may well contain.
-_PLAIN_WORD = re.compile(r"(?!sk[-_])([A-Z]?[a-z]{1,29}|[A-Z]{1,30})([-_'][A-Za-z][a-z]{0,11}){0,2}|.{0,7}")
+_PLAIN_WORD = re.compile(
+    r"(?!sk[-_])([A-Z]?[a-z]{1,29}|[A-Z]{1,30})([-_'][A-Za-z][a-z]{0,11}){0,2}|.{0,7}"
+)
 
 _in_use: ContextVar[frozenset[str]] = ContextVar("secrets", default=frozenset())
 

@@ -63,7 +63,9 @@ class OpenAIEmbedder:
         try:
             data = run(self._transport.call(request, {"path": "embeddings"})).body["data"]
             # Some providers leave out an index, above all one that is 0.
-            places = (at if item.get("index") is None else item["index"] for at, item in enumerate(data))
+            places = (
+                at if item.get("index") is None else item["index"] for at, item in enumerate(data)
+            )
             by_index = {at: list(item["embedding"]) for at, item in zip(places, data, strict=True)}
             return [by_index[index] for index in range(len(texts))]
         except (CallError, SamplingError) as error:

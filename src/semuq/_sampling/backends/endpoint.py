@@ -132,7 +132,9 @@ class Endpoint:
         names = sorted(part(model, "id", str) for model in part(listed.body, "data", list))
         if len(names) != 1 or not names[0]:
             some = redact(", ".join(names[:8]), self._transport.secrets(self._options))
-            raise InputError(f"name a model: {host} lists {len(names)}" + f", such as {some}" * bool(some))
+            raise InputError(
+                f"name a model: {host} lists {len(names)}" + f", such as {some}" * bool(some)
+            )
         return str(names[0])
 
 

@@ -86,7 +86,9 @@ class Generator:
             )
         else:
             text = "\n\n".join(message["content"] for message in messages)
-        ids = self._tokenizer(storable(text), add_special_tokens=not chat, verbose=False)["input_ids"]
+        ids = self._tokenizer(storable(text), add_special_tokens=not chat, verbose=False)[
+            "input_ids"
+        ]
         if not ids or len(ids) >= (self._window or 2**31):
             raise ValueError(f"the prompt has {len(ids):,} tokens; the model takes {self._window}")
         return text, ids
