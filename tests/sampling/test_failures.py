@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import threading
 import time
 import traceback
 from email.utils import formatdate
@@ -10,7 +11,7 @@ import pytest
 
 import semuq
 from semuq._transport.failures import read_error
-from support.endpoint import DROP, HANG, Endpoint, Response, choice, completion, error
+from support.endpoint import DROP, HANG, Endpoint, Response, call, choice, completion, error
 
 KEY = "sk-test-0123456789/abcdef"
 
@@ -65,6 +66,9 @@ def test_retry_after_in_each_of_its_forms():
         (error(400, "Your credit balance is too low"), "no credit"),
         (error(200, "Add credits", code=402), "no credit"),
         (error(401, "Incorrect API key"), "OPENAI_API_KEY"),
+        (error(400, "Bad request", details=[{"reason": "API_KEY_INVALID"}]), "check the key"),
+        (error(400, "API key not valid. Please pass a valid API key."), "check the key"),
+        (error(403, "Not for your region"), "may use this model"),
         (error(404, "No such model"), "model's name"),
         (error(429, headers={"retry-after": "3600"}), "wait 3,600 s"),
         (error(500, "Broken", headers={"x-should-retry": "false"}), "Broken"),
@@ -138,3 +142,54 @@ def test_a_malformed_address_or_key_is_not_quoted(options):
     with Endpoint() as server, pytest.raises(semuq.InputError) as caught:
         semuq.ask("Q", **{"base_url": server.url, **options})
     assert KEY not in str(caught.value)
+
+
+def test_googles_retry_delay_is_a_retry_after():
+    details = [{"@type": "QuotaFailure"}, {"@type": "RetryInfo", "retryDelay": "39.5s"}]
+    assert (
+        read_error(429, [{"error": {"message": "Slow down", "details": details}}], {}).wait == 39.5
+    )
+
+
+def test_credit_that_running_calls_hold_is_waited_for():
+    held = error(402, metadata={"limit_source": "openrouter_in_flight_budget"})
+    with Endpoint(lambda request: held if request.number < 2 else "Lima") as server:
+        assert semuq.ask("Q", base_url=server.url).n_samples == 10
+
+
+def test_log_probabilities_that_are_forbidden_are_left_out():
+    forbidden = error(403, "You are not allowed to request logprobs from this model")
+    with Endpoint(lambda r: forbidden if "logprobs" in str(r.body) else "Lima") as server:
+        assert semuq.ask("Q", base_url=server.url, logprobs=True).n_samples == 10
+    with Endpoint(lambda r: forbidden) as server, pytest.raises(semuq.SamplingError, match="403"):
+        semuq.ask("Q", base_url=server.url, logprobs=True)
+
+
+def test_waiting_in_a_servers_queue_is_not_a_timeout():
+    turn = threading.Lock()
+
+    def one_at_a_time(request):
+        with turn:
+            time.sleep(0.15)
+        return completion(["Lima"])
+
+    with Endpoint(one_at_a_time) as server:
+        answer = semuq.ask("Q", base_url=server.url, model="m", timeout=1, n=12)
+    assert (answer.n_samples, len(server.requests)) == (12, 13)
+
+
+@pytest.mark.parametrize(
+    ("key", "stays"),
+    [("anything", True), ("Placeholder", True), ("not-needed", True), ("a1b2c3d4e5", False)],
+)
+def test_a_key_that_is_a_plain_word_stays_in_answers(key, stays):
+    with Endpoint(lambda request: f"Goats eat {key}.") as server:
+        answer = semuq.ask("Q", base_url=server.url, api_key=key, n=2)
+    assert answer.answer == f"Goats eat {key if stays else '[hidden]'}."
+
+
+def test_a_key_is_hidden_in_calls_and_tokens_too():
+    replies = [choice(KEY, tokens=[(KEY[:9], -1), (KEY[9:], -1)]), call("log_in", key=KEY)]
+    with Endpoint(lambda request: completion(replies[: request.n])) as server:
+        answer = semuq.ask("Q", base_url=server.url, api_key=KEY, n=2, logprobs=True)
+    assert "abcdef" not in repr(answer)

@@ -302,3 +302,24 @@ def test_no_shape_of_reply_crashes_its_reader(value):
     for reply in CHAT.read(whole) + CHAT.read(CHAT.gather([whole], False)):
         assert isinstance(reply.text, str | None)
     assert read_error(200, value, {}).status >= 400
+
+
+@pytest.mark.parametrize(("lost", "reason"), [(1, None), (8, "unfinished"), (10, "unfinished")])
+def test_the_easy_samples_that_finish_are_not_confidence(lost, reason):
+    replies = [choice("", "length")] * lost + ["Lima"] * (10 - lost)
+    answer, _ = ask(lambda request: completion(replies) if request.n > 1 else "Lima")
+    assert (answer.reason, answer.uncertainty is None) == (reason, bool(reason))
+
+
+def test_a_token_limit_among_the_extra_fields_is_the_one_that_is_sent():
+    answer, bodies = ask(lambda request: "Lima", extra_body={"max_completion_tokens": 4000})
+    assert {(body["max_completion_tokens"], "max_tokens" in body) for body in bodies} == {
+        (4000, False)
+    }
+    assert answer.sampling["max_tokens"] == 4000
+
+
+def test_an_ending_that_is_not_known_to_be_whole_is_named():
+    cut = [choice("The capital is", "abort")] * 10
+    answer, _ = ask(lambda request: completion(cut) if request.n > 1 else "Lima")
+    assert (answer.reason, "'abort'" in answer.message) == ("sampling_failed", True)

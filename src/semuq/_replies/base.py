@@ -29,7 +29,8 @@ class Token:
 class Reply:
     """`text` is the final answer, and None when the reply is empty, refused, failed or a call.
 
-    It begins at `start` in the text that was read. `preamble` is what is said beside `calls`.
+    It begins at `start` in the text that was read. `preamble` is what is said beside `calls`,
+    or before a refusal.
     `finish_reason` is None or "stop" for a whole reply, and otherwise "length", "tool_calls",
     "refusal", "content_filter", "unreadable" or "error". `cause` is the provider's own word.
     """

@@ -74,12 +74,11 @@ def read_choice(choice: Any) -> Reply:
     ending = _ENDINGS.get(said.lower(), "error") if said else None
     if choice.get("error") or ending == "error":
         return Reply(None, "error", cause=storable(said[:40]) or None)
-    if ending == "content_filter":
-        return Reply(None, ending)
     if content.unreadable or _says_more(choice, content.text):
         return Reply(None, "unreadable")
-    if content.refused or message.get("refusal") or ending == "refusal":
-        return Reply(None, "refusal", preamble=storable(content.text))
+    if content.refused or message.get("refusal") or ending in ("refusal", "content_filter"):
+        ending = ending if ending == "content_filter" else "refusal"
+        return Reply(None, ending, preamble=storable(content.text))
     if content.calls or ending == "tool_calls":
         preamble = read_text(content.text).text or ""
         return Reply(None, "tool_calls", calls=tuple(content.calls), preamble=preamble)

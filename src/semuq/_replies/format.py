@@ -115,8 +115,7 @@ class Format(Reader):
 
     def failure(self, code: str, message: str, status: int = 502) -> Json:
         """An error of our own, as a body."""
-        kind = "server_error" if status >= 500 else "invalid_request_error"
-        return {"error": {"message": message, "type": kind, "param": None, "code": code}}
+        return {"error": {"message": message, "type": "semuq_error", "param": None, "code": code}}
 
     def failure_event(self, code: str, message: str) -> Json:
         return self.failure(code, message)

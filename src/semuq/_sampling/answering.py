@@ -1,21 +1,30 @@
 """Lend the LLM that is answering to a method that needs one, for the length of a check."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from semuq._sampling.base import Keep, Sampler
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
 class Loan:
-    """The sampler must run on `loop`, to which a user's asynchronous client belongs."""
-
     sampler: Sampler
-    loop: asyncio.AbstractEventLoop
     keep: Keep | None
+    loop: asyncio.AbstractEventLoop
+    ended: Future[None] = field(default_factory=Future)
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Wait for `work` on the lender's loop, to which an asynchronous client belongs."""
+        running = asyncio.run_coroutine_threadsafe(work, self.loop)
+        self.ended.add_done_callback(lambda _: running.cancel())
+        return running.result()
 
 
 lent: ContextVar[Loan | None] = ContextVar("lent", default=None)
@@ -23,9 +32,11 @@ lent: ContextVar[Loan | None] = ContextVar("lent", default=None)
 
 @contextmanager
 def answering(sampler: Sampler, keep: Keep | None = None) -> Iterator[None]:
-    """Put it around `asyncio.to_thread(score)`. `keep` is given each call that the method makes."""
-    token = lent.set(Loan(sampler, asyncio.get_running_loop(), keep))
+    """Score in a thread of its own within this. `keep` is given each call that the method makes."""
+    loan = Loan(sampler, keep, asyncio.get_running_loop())
+    token = lent.set(loan)
     try:
         yield
     finally:
         lent.reset(token)
+        loan.ended.set_result(None)

@@ -185,10 +185,14 @@ async def sample_model(sampler: Sampler) -> str | None:
     return await sampler.sample_model() if isinstance(sampler, TwoModels) else None
 
 
-def for_other_questions(sampler: Sampler) -> Sampler:
-    """The LLM that answers, free of one request's conversation, tools and response format."""
-    answerer = _answerer(sampler)
-    return answerer.bare() if isinstance(answerer, Endpoint) else answerer
+def for_other_questions(sampler: Sampler, model: str | None = None) -> Sampler | None:
+    """The LLM that answers, free of one request's conversation, tools and response format.
+
+    With `model`, that model at the same endpoint, or None where there is no endpoint.
+    """
+    if not isinstance(answerer := _answerer(sampler), Endpoint):
+        return None if model else answerer
+    return answerer.bare().with_model(model) if model else answerer.bare()
 
 
 def _answerer(sampler: Sampler) -> Sampler:

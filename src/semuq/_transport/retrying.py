@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from semuq._errors import SamplingError
-from semuq._replies import part
 from semuq._transport.failures import CallError, TimedOutError, UnreachableError
 from semuq._transport.secrets import find_secrets, hidden_from_logs, redact
 from semuq._transport.tasks import PerLoop
@@ -38,6 +37,11 @@ class Line(Protocol):
     async def aclose(self) -> None: ...
 
 
+def caller_options(headers: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of calls that carry a caller's own headers and query, and so their keys."""
+    return {"headers": headers, "params": params, "secrets": find_secrets("", headers, params)}
+
+
 class Transport:
     def __init__(
         self, line: Line, concurrency: int, retries: int = RETRIES, timeout: float | None = None
@@ -52,12 +56,11 @@ class Transport:
         self._reached = False
 
     def secrets(self, options: Mapping[str, Any]) -> frozenset[str]:
-        return self.line.secrets | find_secrets(
-            "", *(part(options, name) for name in ("headers", "params"))
-        )
+        """Those of the line, and those that `caller_options` found."""
+        return self.line.secrets | options.get("secrets", frozenset())
 
     async def call(self, request: dict[str, Any] | None, options: Mapping[str, Any]) -> Response:
-        """`options` hold the `path`, and perhaps `headers` and `params`.
+        """`options` hold the `path`, and perhaps `caller_options`.
 
         Raises `CallError`, or `SamplingError` where going on with other prompts is useless.
         """

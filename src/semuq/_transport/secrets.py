@@ -18,6 +18,9 @@ _PLAIN_WORD = re.compile(
     r"(?!sk[-_])([A-Z]?[a-z]{1,29}|[A-Z]{1,30})([-_'][A-Za-z][a-z]{0,11}){0,2}|.{0,7}"
 )
 
+HIDDEN = "[hidden]"
+SHORTEST = 5  # hiding anything shorter would garble messages
+
 _in_use: ContextVar[frozenset[str]] = ContextVar("secrets", default=frozenset())
 
 
@@ -49,11 +52,11 @@ def real_keys(secrets: Iterable[str]) -> frozenset[str]:
 
 
 def redact(text: AnyStr, secrets: Iterable[str]) -> AnyStr:
-    for secret in sorted((s for s in secrets if len(s) >= 5), key=len, reverse=True):
+    for secret in sorted((s for s in secrets if len(s) >= SHORTEST), key=len, reverse=True):
         if isinstance(text, str):
-            text = text.replace(secret, "[hidden]")
+            text = text.replace(secret, HIDDEN)
         else:
-            text = text.replace(secret.encode(), b"[hidden]")
+            text = text.replace(secret.encode(), HIDDEN.encode())
     return text
 
 

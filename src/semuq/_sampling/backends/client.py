@@ -31,8 +31,9 @@ class ClientLine:
         self.secrets = find_secrets(str(client.base_url), *named)
 
     async def send(self, request: dict[str, Any] | None, options: Mapping[str, Any]) -> Response:
-        more = {**options, "max_retries": 0, "timeout": timeouts(self._timeout)}
-        path = f"{'/v1' * self.is_anthropic}/{more.pop('path')}"
+        more = {name: options[name] for name in ("headers", "params") if name in options}
+        more |= {"max_retries": 0, "timeout": timeouts(self._timeout)}
+        path = f"{'/v1' * self.is_anthropic}/{options['path']}"
         body = {} if request is None else {"body": json.loads(as_json(request))}
         send = self._client.post if body else self._client.get
         try:

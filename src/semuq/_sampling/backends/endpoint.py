@@ -16,7 +16,7 @@ from semuq._replies.format import TOP_LOGPROBS, token_limit
 from semuq._sampling.backends.dialect import Dialect
 from semuq._sampling.base import SEEDS, Draw, Keep, Prompt, Sampling, as_messages
 from semuq._transport.failures import CallError
-from semuq._transport.retrying import Response, Transport
+from semuq._transport.retrying import Response, Transport, caller_options
 from semuq._transport.secrets import real_keys, redact
 from semuq._transport.tasks import PerLoop, together
 
@@ -78,7 +78,7 @@ class Endpoint:
         other = self._with({**self._fields, **format.for_samples(request)})
         # With the caller's idempotency key, every sample would be the caller's own reply.
         sent = {k: v for k, v in (headers or {}).items() if "idempotency" not in k.lower()}
-        other._format, other._options = format, {"headers": sent, "params": dict(query or {})}
+        other._format, other._options = format, caller_options(sent, dict(query or {}))
         return other
 
     def with_model(self, model: str) -> Self:
