@@ -2,11 +2,14 @@
 
 import json
 
+import httpx2
 import pytest
 
 import semuq
+from semuq._replies import FORMATS
 from semuq._sampling.base import Sampling
 from semuq._sampling.connect import connect
+from semuq._transport.http import read_response
 from semuq._transport.tasks import run as wait_for
 from support.cli import run
 from support.llama import MODEL, NAME
@@ -22,6 +25,18 @@ def test_llama_server_with_more_samples_than_slots(llama_server):
     assert answer.n_samples == 6 and answer.uncertainty is not None
     assert answer.sampling["model"] == NAME
     assert all(0 < len(tokens) <= 10 for tokens in answer.sample_logprobs)
+
+
+@pytest.mark.parametrize("api", FORMATS)
+def test_llama_server_in_each_api_whole_and_streamed(llama_server, api):
+    answer = semuq.ask(QUESTION, base_url=llama_server, api=api, n=2, max_tokens=9)
+    assert "Paris" in answer.answer and answer.n_samples == 2
+    format = FORMATS[api]
+    prompt = format.prompt([{"role": "user", "content": QUESTION}])
+    request = format.sample(prompt, {"max_tokens": 9, "temperature": 0, "stream": True})
+    reply = httpx2.post(f"{llama_server}/{format.path}", json=request, timeout=120)
+    [streamed] = format.read(read_response(reply, format.path).body)
+    assert "Paris" in streamed.text and answer.usage.prompt_tokens > 0
 
 
 def test_llama_server_samples_a_file_that_score_reads(llama_server, tmp_path):
@@ -70,6 +85,8 @@ def test_the_greedy_answer_and_its_logprobs_are_those_of_generate(draw):
     (reply,) = draw(1, temperature=0, max_tokens=9, logprobs=True).replies
     assert reply.text == tokenizer.decode(tokens, skip_special_tokens=True).strip()
     assert reply.logprobs == pytest.approx(expected.tolist(), abs=1e-3)
+    assert "".join(token.text for token in reply.tokens).strip() == reply.text
+    assert all(token.top[0] == token.logprob > token.top[4] for token in reply.tokens)
 
 
 def test_a_sample_is_the_same_alone_and_in_a_batch_that_shrinks(draw):
