@@ -2,74 +2,78 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semuq._codes import Flag
 from semuq._errors import InputError
-from semuq._replies import is_blank, message_text
+from semuq._replies import CHAT, Reply, is_blank, message_text, read_reply, read_tokens
+from semuq._replies import Token as Token
+from semuq._replies import ToolCall as ToolCall
 from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 
 Logprobs = tuple[float, ...]
-
-
-class ToolCall(NamedTuple):
-    name: str
-    arguments: str
-
-
-class Token(NamedTuple):
-    text: str
-    logprob: float
-    top: tuple[float, ...] = ()
+_ABSENT = Reply(None)
+_ABOUT_A_PASSAGE = {"text", "content", "id", "type", "source", "url", "score", "metadata"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Row:
-    """Usable samples only; `positions`, `sample_logprobs` and `vectors` line up with them.
+    """Usable samples only; `positions` and what else is given for each sample line up with them.
 
-    `answer` is None when none was given, and "" when one was given and is blank. A row that
-    brings `vectors` alone has an empty text for each. `sampling` is the record of the LLM and its
-    settings that `ask` and `sample` leave in a row.
+    Texts are without their thinking. `answer` is None when none was given, and "" when one was
+    given and is blank. A row that brings `vectors` alone has an empty text for each, and a tool
+    call has the words beside it, if any. `sampling` is the record of the LLM and its settings that
+    `ask` and `sample` leave in a row.
     """
 
     samples: tuple[str, ...]
     positions: tuple[int, ...]
     missing: int = 0
     question: str | None = None
-    context: str | None = None
+    context: str | None = None  # the passages as one text
     answer: str | None = None
     sample_logprobs: tuple[Logprobs | None, ...] | None = None
     answer_logprobs: Logprobs | None = None
     vectors: NDArray[np.float64] | None = None
     sampling: Mapping[str, Any] | None = None
     passages: tuple[str, ...] = ()
+    answer_start: int = 0  # where `answer` begins in the text that was given
     answer_calls: tuple[ToolCall, ...] = ()
     sample_calls: tuple[tuple[ToolCall, ...], ...] = ()
     answer_tokens: tuple[Token, ...] | None = None
     schema: Mapping[str, Any] | None = None
-    tools: Mapping[str, Any] | None = None
+    tools: Mapping[str, Any] | None = None  # each tool's JSON Schema, under its name
     flags: tuple[str, ...] = ()  # what sampling noted
     failure: str | None = None  # why calls for samples failed
+    unanswered: bool = False  # some missing samples are not blank, but gave no answer
     wanted: int = 0  # how many samples a calibration's round asked for, where there are fewer
 
     def first(self, count: int) -> Self:
         """The row as it stood when `count` usable samples had been drawn."""
         if count >= len(self.samples):
             return replace(self, wanted=count) if self.failure else self
-        return replace(
-            self,
-            samples=self.samples[:count],
-            positions=self.positions[:count],
-            missing=self.positions[count - 1] + 1 - count if count else 0,
-            sample_logprobs=self.sample_logprobs and self.sample_logprobs[:count],
-            sample_calls=self.sample_calls[:count],
-            vectors=None if self.vectors is None else self.vectors[:count],
-        )
+        return self._only(range(count), self.positions[count - 1] + 1 - count if count else 0)
+
+    def without_calls(self) -> Self:
+        """For a method that reads only text, a sample that calls a tool is missing."""
+        if not any(self.sample_calls):
+            return self
+        kept = [i for i, calls in enumerate(self.sample_calls) if not calls]
+        missing = self.missing + len(self.samples) - len(kept)
+        return replace(self._only(kept, missing), unanswered=True)
+
+    def _only(self, kept: Sequence[int], missing: int) -> Self:
+        lined_up = ("samples", "positions", "sample_logprobs", "sample_calls")
+        values: dict[str, Any] = {name: getattr(self, name) for name in lined_up}
+        values = {name: all_ and tuple(all_[i] for i in kept) for name, all_ in values.items()}
+        vectors = None if self.vectors is None else self.vectors[list(kept)]
+        return replace(self, missing=missing, vectors=vectors, **values)
 
 
 def parse_row(fields: Mapping[str, Any]) -> Row:
@@ -81,38 +85,67 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     vectors = _items(fields.get("vectors"), "vectors")
     logprobs = _items(fields.get("sample_logprobs"), "sample_logprobs")
     given = _items(fields.get("samples"), "samples")
+    answer = _reply(fields.get("answer"), "answer")
     if given is None:
-        texts: list[str | None] = [""] * len(vectors or ())
+        samples = [_ABSENT] * len(vectors or ())
         usable = [i for i, vector in enumerate(vectors or ()) if not _absent(vector)]
     else:
-        texts = [_text(sample, "samples", i) for i, sample in enumerate(given)]
-        usable = [i for i, text in enumerate(texts) if not is_blank(text)]
+        samples = [_reply(sample, "samples", i) for i, sample in enumerate(given)]
+    (answer, *samples), flags = settled([answer, *samples])
+    if given is not None:
+        usable = [i for i, sample in enumerate(samples) if sample.text or sample.calls]
     for name, values in (("vectors", vectors), ("sample_logprobs", logprobs)):
-        if values is not None and len(values) != len(texts):
-            raise InputError(f"'{name}' has {len(values)} entries for {len(texts)} samples")
+        if values is not None and len(values) != len(samples):
+            raise InputError(f"'{name}' has {len(values)} entries for {len(samples)} samples")
+    if logprobs is None and any(sample.logprobs for sample in samples):
+        logprobs = [sample.logprobs for sample in samples]
 
-    answer = _text(fields.get("answer"), "answer")
     sampling = record if isinstance(record := fields.get("sampling"), Mapping) else {}
-    flags: Any = sampling.get("flags")
+    if sampling and _is_list(noted := sampling.get("flags")):
+        flags = (*(flag for flag in noted if isinstance(flag, str)), *flags)
     # `sample` leaves a failure in a column of its own.
     failure = sampling and (sampling.get("error") or fields.get("error"))
+    passages = _passages(fields.get("context"))
+    answer_logprobs, answer_tokens = _answer_logprobs(fields, answer)
     return Row(
-        samples=tuple(texts[i] or "" for i in usable),
+        samples=tuple([samples[i].text or samples[i].preamble for i in usable]),
         positions=tuple(usable),
-        missing=len(texts) - len(usable),
+        missing=len(samples) - len(usable),
         question=_prompt(fields.get("question"), "question"),
-        context=_prompt(fields.get("context"), "context"),
-        answer="" if answer is not None and is_blank(answer) else answer,
+        context=_prompt("\n".join(passages), "context") if passages else None,
+        answer=None if answer is _ABSENT else answer.text or answer.preamble,
         sample_logprobs=None
         if logprobs is None
         else tuple(_logprobs(logprobs[i], f"sample_logprobs[{i}]") for i in usable),
-        answer_logprobs=_logprobs(fields.get("answer_logprobs"), "answer_logprobs"),
+        answer_logprobs=answer_logprobs,
         vectors=_vectors([vectors[i] for i in usable]) if vectors and usable else None,
         sampling=sampling or None,
-        passages=_passages(fields.get("context")),
-        sample_calls=((),) * len(usable),
-        flags=tuple(f for f in flags if isinstance(f, str)) if _is_list(flags) else (),
+        passages=passages,
+        answer_start=answer.start,
+        answer_calls=answer.calls,
+        sample_calls=tuple([samples[i].calls for i in usable]),
+        answer_tokens=answer_tokens,
+        schema=_schema(fields.get("schema")),
+        tools=_tools(fields.get("tools")),
+        flags=flags,
         failure=failure if failure and isinstance(failure, str) else None,
+        unanswered=len(usable) < len(samples) and _unanswered(given or (), samples, flags),
+    )
+
+
+def settled(replies: Sequence[Reply]) -> tuple[Sequence[Reply], tuple[str, ...]]:
+    endings = {reply.finish_reason for reply in replies}
+    if any(reply.after_thought for reply in replies):
+        replies = [reply.without_cut_thought() for reply in replies]
+    found = {Flag.CUT_OFF: {"length"}, Flag.FILTERED: {"content_filter", "refusal"}}
+    return replies, tuple(flag for flag, among in found.items() if among & endings)
+
+
+def _unanswered(given: Sequence[Any], samples: Sequence[Reply], flags: Sequence[str]) -> bool:
+    return bool({Flag.CUT_OFF, Flag.FILTERED}.intersection(flags)) or any(
+        sample.finish_reason not in (None, "stop") or (isinstance(raw, str) and not is_blank(raw))
+        for raw, sample in zip(given, samples, strict=False)
+        if not (sample.text or sample.calls)
     )
 
 
@@ -147,45 +180,115 @@ def _items(value: Any, name: str) -> list[Any] | None:
     return value  # type: ignore[no-any-return]
 
 
-def _text(value: object, name: str, index: int | None = None) -> str | None:
+def _reply(value: object, name: str, index: int | None = None) -> Reply:
+    """A text, an assistant message, or a provider's choice or reply."""
     if isinstance(value, str) and len(value) <= MAX_TEXT_CHARS:
-        # Half of a surrogate pair, as a reply cut inside an emoji leaves, is not valid UTF-8.
-        return str(value) if value.isascii() else value.encode("utf-8", "replace").decode()
+        return read_reply(str(value))
     if _absent(value):
-        return None
+        return _ABSENT
+    place = name if index is None else f"{name}[{index}]"
+    try:
+        reply = read_reply(
+            _text(value, place) if isinstance(value, str | Real | np.bool_) else value
+        )
+    except TypeError:
+        hint = "; write a JSON answer with json.dumps" if isinstance(value, Mapping) else ""
+        raise InputError(
+            f"'{place}' must be text, not {_kind(value)} (or else an assistant message){hint}"
+        ) from None
+    if reply.finish_reason == "unreadable":
+        raise InputError(f"'{place}' is a message with content that semuq cannot read")
+    _text("".join([reply.text or reply.preamble, *(call.arguments for call in reply.calls)]), place)
+    return reply
+
+
+def _text(value: object, place: str) -> str:
     if isinstance(value, Real | np.bool_):
         return str(value)
-    place = name if index is None else f"{name}[{index}]"
-    if isinstance(value, str):
+    if not isinstance(value, str):
+        raise InputError(f"'{place}' must be text, not {_kind(value)}")
+    if len(value) > MAX_TEXT_CHARS:
         raise InputError(
             f"'{place}' has {len(value):,} characters; the limit is {MAX_TEXT_CHARS:,}"
         )
-    raise InputError(f"'{place}' must be text, not {_kind(value)}")
+    # Half of a surrogate pair, as a reply cut inside an emoji leaves, is not valid UTF-8.
+    return str(value) if value.isascii() else value.encode("utf-8", "replace").decode()
 
 
 def _prompt(value: Any, name: str) -> str | None:
-    """Text, a list of passages or a chat history, as one text."""
-    if value is None:
-        return None
+    """Text or a chat history, as one text."""
     if not isinstance(value, str) and _is_list(value):
         value = "\n".join(map(message_text, value))
-    text = _text(value, name)
-    return None if is_blank(text) else text
+    return None if _absent(value) or is_blank(text := _text(value, name)) else text
 
 
 def _passages(value: Any) -> tuple[str, ...]:
     """Each passage, chat message or record as a text; a blank one keeps its place."""
     if _absent(value):
         return ()
-    return tuple(
-        message_text(item) or (json.dumps(item, ensure_ascii=False, default=str) if item else "")
-        for item in (value if _is_list(value) else [value])
-    )
+    items = value if _is_list(value) and not hasattr(value, "model_dump") else [value]
+    return tuple(_text(_passage(item), "context") for item in items)
+
+
+def _passage(item: Any) -> Any:
+    if hasattr(item, "model_dump"):  # a framework's document, or an SDK's message
+        item = item.model_dump(warnings=False)
+    if not (isinstance(item, Mapping) or _is_list(item)):
+        return "" if _absent(item) else item
+    if isinstance(item, Mapping) and item.keys() & {"role", "page_content"}:
+        if not isinstance(item.get("content"), Mapping):
+            return message_text(item)
+        item = item["content"]
+    elif isinstance(item, Mapping) and item.keys() <= _ABOUT_A_PASSAGE and message_text(item):
+        return message_text(item)
+    try:
+        return json.dumps(item, ensure_ascii=False, default=_plain) if len(item) else ""
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"'context' holds a record that is not JSON: {error}") from None
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _schema(value: Any) -> Mapping[str, Any] | None:
+    """A user's own column of this name may hold anything, so what is no schema is left alone."""
+    value = value.model_json_schema() if hasattr(value, "model_json_schema") else value
+    return value if isinstance(value, Mapping) and value else None
+
+
+def _tools(value: Any) -> Mapping[str, Any] | None:
+    if isinstance(value, list | tuple):
+        return getattr(CHAT.request({"tools": list(value)}), "tools", None) or None
+    return _schema(value)
+
+
+def _answer_logprobs(
+    fields: Mapping[str, Any], answer: Reply
+) -> tuple[Logprobs | None, tuple[Token, ...] | None]:
+    """From the row's own fields, or else from the reply that is its answer."""
+    numbers, tokens = fields.get("answer_logprobs"), fields.get("answer_tokens")
+    if _absent(numbers) and _absent(tokens):
+        return answer.logprobs, answer.tokens
+    numbers, tokens = _token_list(numbers), _token_list(tokens)
+    if _absent(numbers):
+        return _logprobs(tokens, "answer_tokens"), read_tokens(tokens)
+    found = _logprobs(numbers, "answer_logprobs")
+    return found, read_tokens(tokens if isinstance(tokens, list) else numbers) if found else None
+
+
+def _token_list(value: Any) -> Any:
+    """A choice's `logprobs`, or their `content`, as a list of plain items."""
+    value = value.model_dump(warnings=False) if hasattr(value, "model_dump") else value
+    value = value["content"] if isinstance(value, Mapping) and "content" in value else value
+    if not _is_list(value):
+        return value
+    return [item.model_dump() if hasattr(item, "model_dump") else item for item in value]
 
 
 def _logprobs(value: Any, name: str) -> Logprobs | None:
     """Token log-probabilities; None where there are none, or where one is only a marker."""
-    if _absent(value):
+    if _absent(value := _token_list(value)):
         return None
     if not _is_list(value):
         raise InputError(f"'{name}' must be a list of token log-probabilities, not {_kind(value)}")

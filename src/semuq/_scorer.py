@@ -1,6 +1,5 @@
 """The front door: rows in, results out."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,34 +7,37 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Any
 
-from semuq._calibration import deciding
 from semuq._calibration.calibration import Calibration
-from semuq._codes import Flag, Reason
+from semuq._calibration.deciding import calibrated_method, check_row, decide
+from semuq._codes import Reason
 from semuq._errors import CalibrationError, InputError
+from semuq._measuring import measure, no_score
 from semuq._methods import DEFAULT_METHOD, find_method
-from semuq._methods.base import Measure, Method, Precision, Setup
+from semuq._methods.base import Method, Precision, Setup
 from semuq._results import Result
-from semuq._rows import Row, is_blank, parse_row
+from semuq._rows import Row, parse_row
 
 CalibrationSource = Calibration | str | os.PathLike[str] | None
 _ROWS_AT_ONCE = 256
 
 
 class Scorer:
-    """Scores sets of samples. It keeps nothing between calls, and threads can share it.
+    """Scores answers. It keeps nothing between calls, and threads can share it.
+
+    Models load on first use, or at once with a calibration.
 
     Args:
-        method: "match" (the default), "seu", "se", "dse", "kle" or "gnll". "seu@1" pins a version.
-        embedder: A hub id, a folder, "st:ID", "openai:MODEL", or an object with `encode(texts)`.
+        method: "match" (the default), "ground", "logprob", "judge", "blend", "seu", "se", "dse",
+            "kle" or "gnll". "match@1" pins a version.
+        embedder: A hub id, a folder, "st:ID", "openai:MODEL", or an `Embedder`.
         precision: "int8" (the default) or "float32", for `seu`'s encoder.
-        nli: The classifier of "se", "dse" and "kle": a hub id, a folder or your own object.
+        nli: The classifier of "se", "dse" and "kle": a hub id, a folder or an `NliModel`.
         options: The method's own options, by name.
         calibration: A `Calibration` or its file. Adds `p_correct` and `accept`, supplies the
             settings that are left out, and raises `CalibrationError` for those that differ.
         device: Where PyTorch models run. By default a GPU is used if there is one.
         threads: The most threads that a model uses. By default, one a core.
-
-    Models load on first use, or at once with a calibration.
+        llm: The LLM that "judge" asks: an `LLM`, a client or a function.
     """
 
     def __init__(
@@ -58,7 +60,7 @@ class Scorer:
         if self._calibration is None:
             self._method = find_method(method or DEFAULT_METHOD)(self._setup)
         else:
-            self._method = deciding.calibrated_method(self._calibration, method, self._setup)
+            self._method = calibrated_method(self._calibration, method, self._setup)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy for another process has the same choices, and loads its own models."""
@@ -80,20 +82,34 @@ class Scorer:
 
     def score(
         self,
-        samples: Iterable[str | None] | None = None,
+        samples: Iterable[Any] | None = None,
         question: Any = None,
-        answer: str | None = None,
+        answer: Any = None,
         *,
         context: Any = None,
         vectors: Any = None,
         sample_logprobs: Any = None,
         answer_logprobs: Any = None,
+        schema: Any = None,
+        tools: Any = None,
         explain: bool = False,
     ) -> Result:
-        """Score one question's samples. `answer` is the reply that the user will see.
+        """Score one question.
 
-        Too few usable samples give a result without a score. An argument of the wrong kind raises
+        Too little evidence gives a result without a score. An argument of the wrong kind raises
         `InputError`, and a row that the calibration does not cover raises `CalibrationError`.
+
+        Args:
+            samples: Further replies to the same question: texts or assistant messages.
+            question: Text or chat messages.
+            answer: The reply that the user will see: text, a message or a whole completion.
+            context: The passages, records or messages that the answer should rest on.
+            vectors: One for each sample, which `seu` uses in place of embedding them.
+            sample_logprobs, answer_logprobs: Each token's log-probability, as numbers or as the
+                provider gives them.
+            schema: The JSON Schema or Pydantic model that the answer was asked to follow.
+            tools: The request's tools.
+            explain: Also fill `explanation`.
         """
         fields = {
             "samples": samples,
@@ -103,6 +119,8 @@ class Scorer:
             "vectors": vectors,
             "sample_logprobs": sample_logprobs,
             "answer_logprobs": answer_logprobs,
+            "schema": schema,
+            "tools": tools,
         }
         return score_rows(self, [self._admit(fields)], explain)[0]
 
@@ -131,7 +149,7 @@ class Scorer:
     def _admit(self, fields: Mapping[str, Any]) -> Row:
         row = parse_row(fields)
         if self._calibration:
-            deciding.check_row(self._calibration, self._method, row)
+            check_row(self._calibration, self._method, row)
         return row
 
     def _admit_or_refuse(self, fields: Mapping[str, Any]) -> Row | Result:
@@ -144,9 +162,9 @@ class Scorer:
 
 
 def score(
-    samples: Iterable[str | None] | None = None,
+    samples: Iterable[Any] | None = None,
     question: Any = None,
-    answer: str | None = None,
+    answer: Any = None,
     *,
     method: str | None = None,
     embedder: Any = None,
@@ -155,6 +173,8 @@ def score(
     vectors: Any = None,
     sample_logprobs: Any = None,
     answer_logprobs: Any = None,
+    schema: Any = None,
+    tools: Any = None,
     explain: bool = False,
 ) -> Result:
     """Score one question's samples, as `Scorer(...).score(...)` does.
@@ -171,6 +191,8 @@ def score(
         vectors=vectors,
         sample_logprobs=sample_logprobs,
         answer_logprobs=answer_logprobs,
+        schema=schema,
+        tools=tools,
         explain=explain,
     )
 
@@ -219,76 +241,17 @@ def setup_of(scorer: Scorer) -> Setup:
     return scorer._setup
 
 
-def score_rows(scorer: Scorer, rows: Sequence[Row], explain: bool = False) -> list[Result]:
-    """Score rows that are already checked."""
-    measure = partial(_measure, scorer._method, explain=explain)
-    if scorer.calibration is None:
-        return measure(rows)
-    return deciding.decide(scorer.calibration, rows, measure)
+def score_rows(
+    scorer: Scorer, rows: Sequence[Row], explain: bool = False, *, deciding: bool = False
+) -> list[Result]:
+    """Score rows that are already checked. `deciding` is for making or auditing a calibration."""
+    method, calibration = scorer._method, scorer.calibration
+    scored = partial(measure, method, explain=explain, deciding=deciding or bool(calibration))
+    rows = rows if method.takes_calls else [row.without_calls() for row in rows]
+    return decide(calibration, rows, scored) if calibration else scored(rows)
 
 
 def unscored(scorer: Scorer, reason: str, message: str) -> Result:
     """The result of a row that never reached the method."""
-    result = _result(scorer._method, Row((), ()), Measure(None, (), None, Reason(reason), message))
+    result = no_score(scorer._method, Reason(reason), message)
     return replace(result, accept=None if scorer.calibration is None else False)
-
-
-def _measure(method: Method, rows: Sequence[Row], explain: bool) -> list[Result]:
-    obstacles = [_obstacle(method, row) for row in rows]
-    ready = [row for row, obstacle in zip(rows, obstacles, strict=True) if obstacle is None]
-    measures = iter(method.measure(ready, explain) if ready else ())
-    return [
-        _result(method, row, obstacle or next(measures))
-        for row, obstacle in zip(rows, obstacles, strict=True)
-    ]
-
-
-def _obstacle(method: Method, row: Row) -> Measure | None:
-    """Why the row can have no score, if there is a reason."""
-    if method.needs_answer and row.answer is None:
-        return Measure(None, reason=Reason.NO_ANSWER, message=f"{method.name} needs an 'answer'")
-    if method.needs_answer and not (row.answer or row.answer_calls):
-        return Measure(None, reason=Reason.EMPTY_ANSWER, message="the answer is empty")
-    if method.needs_context and all(map(is_blank, row.passages)):
-        message = f"{method.name} needs 'context', the passages that the answer should rest on"
-        return Measure(None, reason=Reason.NO_CONTEXT, message=message)
-    if not method.min_samples:
-        return None
-    usable = len(row.samples)
-    # The few samples that an outage leaves can easily agree, which must not read as confidence.
-    if row.failure and usable < max(method.min_samples, row.missing, row.wanted):
-        return Measure(None, reason=Reason.SAMPLING_FAILED, message=row.failure)
-    if usable < method.min_samples:
-        message = (
-            f"{usable} of {usable + row.missing} samples can be used (empty ones cannot), "
-            f"and {method.name} needs at least {method.min_samples}"
-        )
-        return Measure(None, reason=Reason.TOO_FEW_SAMPLES, message=message)
-    if Flag.UNFINISHED in row.flags:
-        message = "every sample reached the token limit, perhaps while still thinking; raise it"
-        return Measure(None, reason=Reason.UNFINISHED, message=message)
-    if not row.samples[0] and not method.takes_vectors:
-        message = f"{method.name} needs the samples' text; score vectors with the method seu"
-        return Measure(None, reason=Reason.NO_TEXT, message=message)
-    return None
-
-
-def _result(method: Method, row: Row, measure: Measure) -> Result:
-    if measure.value is not None and not math.isfinite(measure.value):
-        measure = Measure(None, measure.flags, None, Reason.NOT_FINITE, "the score overflowed")
-    flags = measure.flags
-    if row.missing:
-        flags += (Flag.MISSING_SAMPLES,)
-    if row.answer == "":
-        flags += (Flag.EMPTY_ANSWER,)
-    return Result(
-        uncertainty=measure.value,
-        reason=measure.reason and str(measure.reason),
-        message=measure.message,
-        flags=tuple(dict.fromkeys(map(str, flags + row.flags))),
-        n_samples=len(row.samples),
-        method=method.name,
-        method_version=method.version,
-        explanation=measure.explanation,
-        parts=measure.parts,
-    )

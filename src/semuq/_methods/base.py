@@ -1,7 +1,7 @@
 """What every method is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, TypeVar, get_args
 
@@ -12,6 +12,7 @@ from semuq._rows import Row
 
 Precision = Literal["int8", "float32"]
 Options = TypeVar("Options")
+Refit = Callable[[Sequence[Mapping[str, float]], Sequence[bool]], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Method(ABC):
     uses_answer: ClassVar[bool] = False
     needs_answer: ClassVar[bool] = False  # without one that has content, there is no score
     needs_context: ClassVar[bool] = False
+    takes_context: ClassVar[bool] = False  # though it needs none
     uses_logprobs: ClassVar[bool] = False  # live calls then ask for them
     uses_tokens: ClassVar[bool] = False  # their texts and their rivals too
     takes_vectors: ClassVar[bool] = False
@@ -90,6 +92,9 @@ class Method(ABC):
     model: ClassVar[Literal["embedder", "nli"] | None] = None  # which of `Setup`'s it loads
     heavy: ClassVar[bool] = False  # seconds a row, not milliseconds
     holds_gil: ClassVar[bool] = False  # so only processes give it more cores
+    parts: ClassVar[tuple[str, ...]] = ()  # the names that `Measure.parts` may have
+    # From rows' parts and which of their answers are wrong, the options that fit them best.
+    refit: ClassVar[Refit | None] = None
 
     @abstractmethod
     def __init__(self, setup: Setup) -> None: ...
@@ -101,6 +106,10 @@ class Method(ABC):
     @classmethod
     def reads_samples(cls) -> bool:
         return cls.min_samples > 0 or cls.takes_samples
+
+    @classmethod
+    def reads_context(cls) -> bool:
+        return cls.needs_context or cls.takes_context
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
