@@ -22,12 +22,12 @@ from semuq._results import Alternative, Explanation, Field, Group, Result, Sente
 from semuq._scorer import Scorer, score
 
 if TYPE_CHECKING:
+    from semuq._answer import Answer
     from semuq._ask import aask, ask
     from semuq._batch.batches import BatchScorer
     from semuq._batch.sample import SampleSummary, sample
     from semuq._batch.score_file import score_file
     from semuq._batch.score_job import ScoreSummary
-    from semuq._check import Answer
     from semuq._evaluation.calibrating import calibrate
     from semuq._evaluation.stored import evaluate
     from semuq._files.public import read_rows
@@ -42,7 +42,7 @@ __version__ = "0.2.0"
 
 # Imported on first use, to keep the time to a first score short.
 _LAZY = {
-    "Answer": "_check",
+    "Answer": "_answer",
     "BatchScorer": "_batch.batches",
     "OpenAIEmbedder": "_models.encoders.endpoint",
     "Usage": "_replies",

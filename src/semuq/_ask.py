@@ -4,15 +4,18 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
-from semuq._check import Answer, Check, Choices
+from semuq._answer import Answer
+from semuq._best import Which
+from semuq._check import Check, Choices
 from semuq._errors import SamplingError
-from semuq._replies import Request
-from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Prompt, as_messages
-from semuq._sampling.connect import connect, has_endpoint, is_client
+from semuq._replies import CHAT, FORMATS, MESSAGES, Request
+from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Api, Prompt, as_messages
+from semuq._sampling.connect import LLM, connect, has_endpoint, is_client, sample_model
 from semuq._sampling.rows import asked, greedy, make_prompt
-from semuq._scorer import CalibrationSource, Scorer, chosen_scorer
+from semuq._scorer import CalibrationSource, Scorer, chosen_scorer, method_of
 from semuq._transport.tasks import blocking
 
 DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -25,6 +28,8 @@ async def aask(
     model: str | None = None,
     base_url: str | None = None,
     api_key: str | None = None,
+    api: Api | None = None,
+    sample_llm: Any = None,
     context: Any = None,
     system: str | None = None,
     n: int | None = None,
@@ -37,26 +42,42 @@ async def aask(
     scorer: Scorer | None = None,
     method: str | None = None,
     calibration: CalibrationSource = None,
+    reply: Which | None = None,
+    provider_tools: bool = False,
     explain: bool = False,
     concurrency: int = DEFAULT_CONCURRENCY,
     timeout: float = DEFAULT_TIMEOUT,  # noqa: ASYNC109 (it bounds each call, not the whole)
     device: str | None = None,
 ) -> Answer:
-    """Draw a greedy answer and `n` samples at the same time, and score the answer.
+    """Draw a greedy answer and samples at the same time, and score the answer.
 
-    `question` is text or a chat history. The LLM is `model` at an OpenAI-compatible `base_url`,
-    a local `model="hf:ID"`, or `llm`: an `LLM`, a client, a LangChain chat model, or a function
-    from the question to text. Samples default to 10, at temperature 1 and top-p 0.95, of at most
-    600 tokens; with a calibration, they follow it. Give `scorer`, or `method` and `calibration`.
+    With a calibration, the settings that are left out follow it. Raises `SamplingError` when no
+    answer can be had; any later failure gives an `Answer` with a `reason`.
 
-    Raises `SamplingError` when no answer can be had.
+    Args:
+        question: Text or a chat history.
+        llm: An `LLM`, an OpenAI or Anthropic client, a LangChain chat model, or a function from
+            the question to text.
+        model, base_url, api_key, api, extra_body, sample_llm, concurrency, timeout, device:
+            Name the LLM here instead, as for `LLM`.
+        context: Passages to answer from, or earlier turns.
+        system: A system prompt.
+        n, temperature, top_p, max_tokens: The samples: by default 10, at temperature 1 and
+            top-p 0.95, of at most 600 tokens.
+        seed: Each sample gets its own seed from this.
+        logprobs: Also get token log-probabilities. A method that needs them turns this on.
+        scorer: The `Scorer` to use, or else give `method` and `calibration`.
+        reply: "best" returns the best-supported reply in place of the "first".
+        provider_tools: Draw samples even where tools that the provider runs itself may act.
+        explain: Also fill `explanation`.
     """
     scorer = chosen_scorer(scorer, method, calibration)
     prompt = make_prompt(question, context, system)
-    choices = Choices(scorer, n, temperature, top_p, max_tokens, seed, logprobs, explain)
+    choices = Choices(scorer, n, temperature, top_p, max_tokens, seed, logprobs, explain, reply)
+    choices = replace(choices, provider_tools=provider_tools)
     if scorer.calibration and (llm is None or is_client(llm)):  # any other LLM is what it is
         model = model or scorer.calibration.sampling.get("model")
-    if llm is None and model is None and not has_endpoint(base_url, api_key):
+    if llm is None and model is None and not has_endpoint(base_url, api_key, api):
         model = DEFAULT_LOCAL_MODEL
         logging.getLogger("semuq").warning(
             "No endpoint is set, so the small local model %s answers. It is often wrong.", model
@@ -66,18 +87,23 @@ async def aask(
         base_url=base_url,
         model=model,
         api_key=api_key,
+        api=api,
+        sample_llm=sample_llm,
         concurrency=concurrency,
         timeout=timeout,
         extra_body=extra_body,
         device=device,
     )
     async with aclosing(sampler):
-        request = Request(
-            await sampler.model() if scorer.calibration else None, as_messages(prompt)
-        )
+        request = _request(llm, api, extra_body)
+        if scorer.calibration:
+            request = replace(request, model=await sampler.model())
+            if second := await sample_model(sampler):
+                scorer.calibration.check_sampling(sample_model=second)
         _, sampling = choices.plan(request)
-        check = Check(choices, sampler, request)
-        check.prompt, check.asked = prompt, asked(question, context)
+        check = Check(choices, sampler, replace(request, messages=as_messages(prompt)))
+        check.prompt = prompt
+        check.asked = asked(question, context, whole=method_of(scorer).reads_context())
         running = check.start()
         try:
             answer = await sampler.draw(prompt, 1, greedy(sampling))
@@ -91,3 +117,11 @@ async def aask(
 
 
 ask = blocking(aask, "ask")
+
+
+def _request(llm: Any, api: str | None, extra_body: Mapping[str, Any] | None) -> Request:
+    """What further request fields say of tools and of a response format."""
+    if isinstance(llm, LLM):
+        api, extra_body = llm.api, llm.extra_body
+    format = FORMATS[api] if api else MESSAGES if hasattr(llm, "messages") else CHAT
+    return format.request(extra_body or {})

@@ -57,11 +57,9 @@ def _lacks_samples(method: Method, row: Row) -> Obstacle | None:
     if usable < method.min_samples:
         needs = f"{method.name} needs at least {method.min_samples}"
         return Reason.TOO_FEW_SAMPLES, f"{counted} can be used (empty ones cannot), and {needs}"
-    if usable and Flag.UNFINISHED in row.flags:
-        cause = "every sample reached the token limit, perhaps while still thinking; raise it"
+    if (usable and Flag.UNFINISHED in row.flags) or (most_lost and Flag.CUT_OFF in row.flags):
+        cause = "most samples reached the token limit, perhaps while still thinking; raise it"
         return Reason.UNFINISHED, cause
-    if most_lost and Flag.CUT_OFF in row.flags:
-        return Reason.UNFINISHED, f"only {counted} answered within the token limit; raise it"
     if most_lost:
         others = "the others were withheld, broke off or called a tool"
         return Reason.TOO_FEW_SAMPLES, f"only {counted} hold an answer; {others}"

@@ -259,7 +259,7 @@ def _schema(value: Any) -> Mapping[str, Any] | None:
 
 def _tools(value: Any) -> Mapping[str, Any] | None:
     if isinstance(value, list | tuple):
-        return getattr(CHAT.request({"tools": list(value)}), "tools", None) or None
+        return CHAT.request({"tools": list(value)}).tools or None
     return _schema(value)
 
 

@@ -56,5 +56,5 @@ def test_calibrate_and_evaluate():
     calibration = semuq.calibrate(ROWS, scorer=semuq.Scorer("toy"), risk=0.1)
     scorer = semuq.Scorer(calibration=calibration)
     assert [scorer.score(answer="x" * size).accept for size in (10, 50)] == [True, False]
-    [measured] = semuq.evaluate(ROWS, ["toy"])["methods"]
-    assert measured["auroc"]["value"] == 1
+    measured = semuq.evaluate(ROWS, ["toy"])["methods"]["toy"]
+    assert measured["auroc"] == 1

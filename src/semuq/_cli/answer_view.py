@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from semuq._check import Answer
+from semuq._answer import Answer
 from semuq._cli.display import console, plain
 from semuq._codes import Flag
 from semuq._results import Explanation

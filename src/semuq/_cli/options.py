@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from semuq._calibration.calibration import Calibration
 from semuq._errors import InputError
 from semuq._methods import DEFAULT_METHOD, METHODS
 from semuq._methods.base import Precision
@@ -69,6 +70,12 @@ CalibrationOption = Annotated[
     Path | None,
     _scoring("--calibration", help="A file from `semuq calibrate`; adds p_correct and accept."),
 ]
+SameModelOption = Annotated[
+    list[str] | None,
+    _scoring(
+        "--same-model", metavar="NAME", help="Another name of the calibrated model. Repeatable."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]
 
 
@@ -80,13 +87,18 @@ def _scorer(
     option: MethodOptions = None,
     device: DeviceOption = None,
     calibration: CalibrationOption = None,
+    same_model: SameModelOption = None,
 ) -> Scorer:
+    if same_model and not calibration:
+        raise InputError("--same-model needs --calibration")
+    loaded = Calibration.load(calibration) if calibration else None
+    loaded = loaded.same_model(*same_model) if loaded and same_model else loaded
     models: dict[str, Any] = {"precision": precision, "nli": nli, "device": device}
-    return Scorer(method, embedder, options=pairs(option), calibration=calibration, **models)
+    return Scorer(method, embedder, options=pairs(option), calibration=loaded, **models)
 
 
 ScorerOptions = Annotated[Scorer, Group(_scorer)]
-UncalibratedScorerOptions = Annotated[Scorer, Group(_scorer, without=["calibration"])]
+UncalibratedScorerOptions = Annotated[Scorer, Group(_scorer, without=["calibration", "same_model"])]
 
 
 def pairs(items: list[str] | None) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from semuq._answer import Answer
 from semuq._ask import aask, ask
-from semuq._check import Answer
 from semuq._support import extra
 
 with extra("langchain", "The LangChain hook"):

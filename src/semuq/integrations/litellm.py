@@ -1,12 +1,15 @@
 """A LiteLLM guardrail that scores chat replies, and can withhold the doubtful ones."""
 
+import re
 import sys
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from semuq._check import Answer, Check, Choices
-from semuq._codes import Reason
+from semuq._answer import Answer
+from semuq._calibration.calibration import Calibration
+from semuq._check import Check, Choices
+from semuq._codes import Flag, Reason
 from semuq._errors import InputError
 from semuq._replies import CHAT
 from semuq._results import Result
@@ -16,7 +19,7 @@ from semuq._support import extra
 from semuq._transport.failures import framework_error
 from semuq._transport.retrying import Response, Transport
 from semuq._transport.secrets import keys_in_environment
-from semuq.integrations._streams import afollow, finished
+from semuq.integrations._watch import Watch, plain
 
 with extra("litellm", "The LiteLLM hook"):
     import litellm
@@ -27,9 +30,10 @@ with extra("litellm", "The LiteLLM hook"):
 __all__ = ["Guardrail"]
 
 _CONCURRENCY = 256
-# The proxy mixes its own objects into a request, so the fields that shape an answer are listed.
-_SHAPING = ("tools", "tool_choice", "response_format", "stop", "reasoning_effort", "thinking")
+# The proxy mixes its own entries into a request. Samples carry all that the caller sent.
 _ROUTING = ("model", "user", "api_base", "api_key", "api_version")
+_PROXYS_OWN = re.compile(r"_|litellm_|proxy_|user_api_key|guardrail|secret_fields$|cach(e|ing)$")
+_NOT_SHAPING = ("metadata", "provider_specific_header", "standard_logging_object", "prompt_id")
 
 
 class Guardrail(CustomGuardrail):
@@ -42,13 +46,18 @@ class Guardrail(CustomGuardrail):
         calibration: str | None = None,
         n: int | None = None,
         withhold: bool = False,
+        withhold_tool_calls: bool = False,
+        same_model: Sequence[str] = (),
+        provider_tools: bool = False,
         **more: Any,
     ) -> None:
         super().__init__(**more)
         if withhold and calibration is None:
             raise InputError("withhold needs a calibration, which says what is doubtful")
-        self._choices = Choices(Scorer(method, calibration=calibration), n)
-        self._withhold = withhold
+        loaded = Calibration.load(calibration).same_model(*same_model) if calibration else None
+        scorer = Scorer(method, calibration=loaded)
+        self._choices = Choices(scorer, n, reply="first", provider_tools=provider_tools)
+        self._withhold, self._withhold_calls = withhold, withhold_tool_calls
         self._endpoint = Endpoint(Transport(_RouterLine(), _CONCURRENCY, retries=0), {})
 
     async def async_post_call_success_hook(
@@ -56,7 +65,8 @@ class Guardrail(CustomGuardrail):
     ) -> Any:
         # After a stream LiteLLM calls this too, when the reply has been scored and delivered.
         if isinstance(response, ModelResponse) and data.get("messages") and not data.get("stream"):
-            self._judge([response], await finished(self._check(data), response.model_dump()))
+            answer, _ = await self._watch(data).finish(plain(response))
+            self._judge([response], answer)
         return response
 
     async def async_post_call_streaming_iterator_hook(
@@ -68,23 +78,30 @@ class Guardrail(CustomGuardrail):
             return
         chunks = _joined([first], rest)
         if isinstance(first, ModelResponseStream) and request_data.get("messages"):
-            chunks = afollow(chunks, self._check(request_data), self._judge)
-            if self._withhold:  # nothing may be sent until the whole reply has passed
-                chunks = _joined([chunk async for chunk in chunks], chunks)
+            chunks = self._watch(request_data).afollow(chunks, self._judge)
         async for chunk in chunks:
             yield chunk
 
-    def _check(self, data: Mapping[str, Any]) -> Check:
-        fields = {name: data[name] for name in _SHAPING + _ROUTING if name in data}
+    def _watch(self, data: Mapping[str, Any]) -> Watch:
+        fields = {
+            name: value
+            for name, value in data.items()
+            if name in _ROUTING or not (name in _NOT_SHAPING or _PROXYS_OWN.match(name))
+        }
         # These say whose key is used, so that the samples are routed and billed as the reply is.
         metadata = data.get("metadata") or {}
         fields["caller"] = {k: v for k, v in metadata.items() if k.startswith("user_api_key")}
-        check = Check(self._choices, self._endpoint.like(fields), CHAT.request(data))
+        request = CHAT.request(data)
+        several = Reason.SEVERAL_CHOICES, "only one choice can be checked, so n must be 1"
+        skip = several if self._withhold and request.choices != 1 else None
+        check = Check(self._choices, self._endpoint.like(fields), request, skip=skip)
         check.start()
-        return check
+        return Watch(check, CHAT, hold_all=self._withhold)
 
     def _judge(self, replies: list[Any], answer: Answer) -> None:
-        if self._withhold and not answer.accept and answer.reason != Reason.TOOL_CALL:
+        calls = answer.answer_call is not None or answer.reason == Reason.TOOL_CALL
+        passes = (calls and not self._withhold_calls) or Flag.NO_CLAIM in answer.flags
+        if self._withhold and not (answer.accept or passes):
             cause = answer.message or f"its uncertainty is {answer.uncertainty:.3f}"
             raise GuardrailRaisedException(
                 self.guardrail_name,

@@ -1,28 +1,31 @@
-"""Give each chat reply of an OpenAI client a score."""
+"""Give each reply of an OpenAI or Anthropic client a score."""
 
 import asyncio
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, Self, TypeVar, cast
+from functools import partial, reduce, wraps
+from inspect import iscoroutinefunction
+from typing import Any, TypeVar, cast
+from urllib.parse import parse_qsl
 
-import openai
-
-from semuq._check import Answer, Check, Choices
+from semuq._best import Which
+from semuq._check import Check, Choices
 from semuq._errors import InputError
-from semuq._replies import CHAT
-from semuq._sampling.connect import connect
+from semuq._replies import FORMATS, Format
+from semuq._sampling.connect import connect, is_client
 from semuq._scorer import CalibrationSource, Scorer, chosen_scorer
 from semuq._transport import tasks
-from semuq.integrations._streams import afollow, finished, follow
+from semuq.integrations._sdk_streams import AsyncScoredStream, ScoredHelper, ScoredStream
+from semuq.integrations._watch import Watch, plain
 
 __all__ = ["wrap"]
 
-Client = TypeVar("Client", openai.OpenAI, openai.AsyncOpenAI)
+Client = TypeVar("Client")
 
 # The application bounds its own calls; their samples should not queue behind each other.
 _CONCURRENCY = 256
+_ROUTES = {f"/{format.path}": format for format in FORMATS.values()}
+_WITH_HELPERS = ("chat.completions", "responses", "messages", "beta.messages")
 
 
 def wrap(
@@ -35,128 +38,131 @@ def wrap(
     temperature: float | None = None,
     top_p: float | None = None,
     max_tokens: int | None = None,
+    sample_llm: Any = None,
+    reply: Which | None = None,
+    provider_tools: bool = False,
     explain: bool = False,
 ) -> Client:
-    """A copy of `client` whose `chat.completions.create` also draws samples and scores the reply.
+    """A copy of an OpenAI or Anthropic client that also scores each reply.
 
-    The reply's `semuq` is an `Answer`. A stream has it on its last chunk, and on the stream
-    itself once it has ended. The settings are the samples'; the caller's request is unchanged.
+    It covers `create`, `parse` and `stream` of chat completions, responses and messages. A reply's
+    `semuq` is an `Answer`. A stream has it on its last event, and on itself once it has ended.
+
+    Args:
+        client: A synchronous or asynchronous client. It is left as it is.
+        scorer: The `Scorer` to use, or else give `method` and `calibration`.
+        n, temperature, top_p, max_tokens: The samples' settings; your own request keeps its own.
+        sample_llm: A second model draws the samples: its name at the same endpoint, or any LLM.
+        reply: "best" returns the best-supported reply in place of the "first". Streams then wait.
+        provider_tools: Draw samples even where tools that the provider runs itself may act.
+        explain: Also fill `explanation`.
     """
-    if not isinstance(client, openai.OpenAI | openai.AsyncOpenAI):
-        raise InputError(f"wrap takes an OpenAI or AsyncOpenAI client, not {type(client).__name__}")
-    scorer = chosen_scorer(scorer, method, calibration)
-    choices = Choices(scorer, n, temperature, top_p, max_tokens, explain=explain)
+    if not is_client(client):
+        raise InputError(f"wrap takes an OpenAI or Anthropic client, not {type(client).__name__}")
+    choices = Choices(
+        chosen_scorer(scorer, method, calibration),
+        n,
+        temperature,
+        top_p,
+        max_tokens,
+        explain=explain,
+        reply=reply,
+        sample_llm=sample_llm,
+        provider_tools=provider_tools,
+    )
+    connect(client)  # refuses a client of another package
     return cast(Client, _wrapped(client, choices))
 
 
 def _wrapped(client: Any, choices: Choices, **options: Any) -> Any:
     """Every way to ask for a reply ends in the client's `post`, with the request as it is sent."""
-    plain = client.with_options(**options)
-    endpoint = connect(plain, concurrency=_CONCURRENCY, retries=plain.max_retries)
-    wrapped = plain.with_options()
-    scored = _apost if isinstance(client, openai.AsyncOpenAI) else _post
-    wrapped.post = partial(scored, wrapped.post, partial(_checking, endpoint, choices))
-    wrapped.copy = wrapped.with_options = partial(_wrapped, plain, choices)
+    unwrapped = client.with_options(**options)
+    wrapped = unwrapped.with_options()
+    calls = _Calls(unwrapped, choices)
+    wrapped.post = calls.apost if iscoroutinefunction(unwrapped.post) else calls.post
+    wrapped.copy = wrapped.with_options = partial(_wrapped, unwrapped, choices)
+    for path in _WITH_HELPERS:
+        if resource := reduce(lambda on, name: getattr(on, name, None), path.split("."), wrapped):
+            resource.stream = wraps(resource.stream)(partial(ScoredHelper, resource.stream))
     return wrapped
 
 
-def _post(post: Any, checking: Any, path: str, **call: Any) -> Any:
-    with checking(path, call, tasks.start) as check:
-        reply = post(path, **call)
-        if check and call.get("stream"):
-            return _Stream(reply, check, follow)
-        if check:
-            reply.semuq = tasks.run(finished(check, reply.to_dict(warnings=False)))
+class _Calls:
+    def __init__(self, client: Any, choices: Choices) -> None:
+        self._client, self._choices = client, choices
+        self._endpoint: Any = connect(client, concurrency=_CONCURRENCY, retries=client.max_retries)
+
+    def post(self, path: str, **call: Any) -> Any:
+        if (format := _scored_format(path, call)) is None:
+            return self._client.post(path, **call)
+        with self._watching(format, path, call, tasks.start) as (watch, sent):
+            try:
+                reply = self._client.post(path, **sent)
+            except Exception as error:
+                reply = self._client.post(path, **_without_logprobs(error, sent, call))
+            if call.get("stream"):
+                return ScoredStream(reply, watch)
+            return _scored(reply, call, *tasks.run(watch.finish(plain(reply))))
+
+    async def apost(self, path: str, **call: Any) -> Any:
+        if (format := _scored_format(path, call)) is None:
+            return await self._client.post(path, **call)
+        with self._watching(format, path, call, asyncio.ensure_future) as (watch, sent):
+            try:
+                reply = await self._client.post(path, **sent)
+            except Exception as error:
+                reply = await self._client.post(path, **_without_logprobs(error, sent, call))
+            if call.get("stream"):
+                return AsyncScoredStream(reply, watch)
+            return _scored(reply, call, *await watch.finish(plain(reply)))
+
+    @contextmanager
+    def _watching(
+        self, format: Format, path: str, call: dict[str, Any], spawn: Callable[[Any], Any]
+    ) -> Iterator[tuple[Watch, dict[str, Any]]]:
+        """Start the samples, and give the call to send. They are cancelled if it fails."""
+        choices, options = self._choices, dict(call.get("options", {}))
+        options.pop("post_parser", None)  # it runs last, on whichever reply is returned
+        body = {**call["body"], **options.get("extra_json", {})}
+        request = format.request(body)
+        choices.plan(request)  # a request that the calibration does not cover is not sent
+        query = dict(parse_qsl(path.partition("?")[2])) | dict(options.get("params", {}))
+        sampler = self._endpoint.like(body, options.get("headers"), query, format)
+        check = Check(choices, sampler, request, spawn=spawn)
+        check.start()
+        sent = format.with_logprobs(call["body"]) if choices.wants_logprobs else call["body"]
+        try:
+            yield Watch(check, format, choices.best), {**call, "body": sent, "options": options}
+        except BaseException:
+            check.cancel()
+            raise
+
+
+def _scored_format(path: str, call: dict[str, Any]) -> Format | None:
+    """A raw response has no place for a score, and a background one has no reply yet."""
+    body, headers = call.get("body"), call.get("options", {}).get("headers", {})
+    if not isinstance(body, dict) or "X-Stainless-Raw-Response" in headers:
+        return None
+    typed = hasattr(call.get("cast_to"), "model_dump")
+    waits = body.get("background") is True and not call.get("stream")
+    route = path.partition("?")[0].removeprefix("/v1")
+    return _ROUTES.get(route) if typed and not waits else None
+
+
+def _without_logprobs(error: Exception, sent: dict[str, Any], call: dict[str, Any]) -> Any:
+    """The caller's own call, if what failed is our asking for log-probabilities."""
+    refused = getattr(error, "status_code", None) in (400, 403, 422)
+    if not refused or sent["body"] == call["body"]:
+        raise error
+    return {**sent, "body": call["body"]}
+
+
+def _scored(reply: Any, call: dict[str, Any], answer: Any, better: Any) -> Any:
+    if better:
+        first, reply = reply, type(reply).construct(**better)
+        reply._request_id = getattr(first, "_request_id", None)
+    if parse := call.get("options", {}).get("post_parser"):
+        first, reply = reply, parse(reply)
+        reply._request_id = getattr(first, "_request_id", None)
+    reply.semuq = answer
     return reply
-
-
-async def _apost(post: Any, checking: Any, path: str, **call: Any) -> Any:
-    with checking(path, call, asyncio.ensure_future) as check:
-        reply = await post(path, **call)
-        if check and call.get("stream"):
-            return _AsyncStream(reply, check, afollow)
-        if check:
-            reply.semuq = await finished(check, reply.to_dict(warnings=False))
-    return reply
-
-
-@contextmanager
-def _checking(
-    endpoint: Any, choices: Choices, path: str, call: dict[str, Any], spawn: Callable[[Any], Any]
-) -> Iterator[Check | None]:
-    """Start the samples; they are cancelled if the caller's own call fails."""
-    options = call.get("options") or {}
-    # A raw response has no place for a score.
-    if path != f"/{CHAT.path}" or "X-Stainless-Raw-Response" in options.get("headers", {}):
-        yield None
-        return
-    body = {**call["body"], **options.get("extra_json", {})}
-    request = CHAT.request(body)
-    choices.plan(request)  # a request that the calibration does not cover is not sent
-    sampler = endpoint.like(body, options.get("headers"), options.get("params"))
-    check = Check(choices, sampler, request, spawn=spawn)
-    check.start()
-    try:
-        yield check
-    except BaseException:
-        check.cancel()
-        raise
-
-
-class _Scored:
-    """Stands in for the client's stream. Closing or dropping it cancels its samples."""
-
-    def __init__(self, stream: Any, check: Check, follow: Any) -> None:
-        self.response = stream.response
-        self._stream = stream
-        self._cancel = weakref.finalize(self, check.cancel)
-        self._scores: list[Answer] = []
-        self._chunks = follow(stream, check, partial(_attach, self._scores))
-
-    @property
-    def semuq(self) -> Answer | None:
-        return self._scores[0] if self._scores else None
-
-
-def _attach(scores: list[Answer], closing: list[Any], answer: Answer) -> None:
-    scores.append(answer)
-    for chunk in closing:
-        chunk.semuq = answer
-
-
-class _Stream(_Scored):
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
-        return next(self._chunks)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._cancel()
-        self._stream.close()
-
-
-class _AsyncStream(_Scored):
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> Any:
-        return await anext(self._chunks)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    async def close(self) -> None:
-        self._cancel()
-        await self._stream.close()
-
-    aclose = close

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -19,6 +19,10 @@ def ask(
     context: Annotated[
         list[str] | None, typer.Option(help="A passage to answer from. Repeatable.")
     ] = None,
+    reply: Annotated[
+        Literal["first", "best"] | None,
+        typer.Option(help="Show the first reply, or the best-supported one.", show_default="first"),
+    ] = None,
     as_json: options.JsonOption = False,
     *,
     llm: LlmOptions,
@@ -29,8 +33,8 @@ def ask(
     from semuq._cli.answer_view import show_answer
 
     question = sys.stdin.read().strip() if question == "-" else question
-    device = setup_of(scorer).device
-    answer = _ask.ask(question, context=context, scorer=scorer, explain=True, device=device, **llm)
+    llm.update(context=context, reply=reply, device=setup_of(scorer).device)
+    answer = _ask.ask(question, scorer=scorer, explain=True, **llm)
     if error := answer.sampling.get("error"):
         note(f"Some samples failed: {error}")
     if as_json:
