@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, get_args
 
 from semuq._answer import Answer, answer_from
@@ -19,6 +20,7 @@ from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, checked_sampli
 from semuq._sampling.connect import sample_model, with_samples_from
 from semuq._sampling.rows import asked, drawn_fields
 from semuq._scorer import Scorer, method_of, unscored
+from semuq._transport.tasks import DaemonThreads, call_in
 
 Skip = tuple[Reason, str]
 _CALIBRATED = ("temperature", "top_p", "max_tokens")
@@ -250,8 +252,11 @@ class Check:
             row["answer"] = None
         if self._choices.score and not self._method.borrows_llm:
             return await self._choices.score(row, explain)
+        # A judge blocks its thread on a call that needs the loop's own few threads.
+        run = partial(call_in, DaemonThreads()) if self._method.borrows_llm else asyncio.to_thread
         with answering(self._sampler, self._count):
-            return (await asyncio.to_thread(scorer.score_many, [row], explain=explain))[0]
+            results: list[Result] = await run(scorer.score_many, [row], explain=explain)
+        return results[0]
 
 
 def _require_answer(replies: Sequence[Reply], takes_calls: bool, scores_blank: bool) -> None:

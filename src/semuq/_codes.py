@@ -51,6 +51,8 @@ class Flag(_Code):
     EMPTY_ANSWER = "empty_answer", "The answer is blank."
     REFUSED = "refused", "The model declined to answer."
     NO_CLAIM = "no_claim", "The answer asserts nothing: small talk, or a clarifying question."
+    MALFORMED = "malformed", "The answer is JSON or code that is cut off or does not parse."
+    VERDICT_ONLY = "verdict_only", "The judge gave no log-probabilities, so its score is 0 or 1."
     CUT_OFF = "cut_off", "Some replies reached the token limit."
     UNFINISHED = "unfinished", "Most samples reached the token limit before they answered."
     FILTERED = "filtered", "The provider withheld some replies."

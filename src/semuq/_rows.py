@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from semuq._codes import Flag
 from semuq._errors import InputError
-from semuq._replies import CHAT, Reply, is_blank, message_text, read_reply, read_tokens
+from semuq._replies import CHAT, Reply, is_blank, message_text, part, read_reply, read_tokens
 from semuq._replies import Token as Token
 from semuq._replies import ToolCall as ToolCall
 from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
@@ -20,6 +20,8 @@ from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 Logprobs = tuple[float, ...]
 _ABSENT = Reply(None)
 _ABOUT_A_PASSAGE = {"text", "content", "id", "type", "source", "url", "score", "metadata"}
+_ABOUT_A_PASSAGE |= {"tool_use_id", "is_error", "cache_control"}
+_NO_DATA = ("image", "image_url", "input_audio", "file", "thinking", "redacted_thinking")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -236,10 +238,19 @@ def _passage(item: Any) -> Any:
     if not (isinstance(item, Mapping) or _is_list(item)):
         return "" if _absent(item) else item
     if isinstance(item, Mapping) and item.keys() & {"role", "page_content"}:
-        if not isinstance(item.get("content"), Mapping):
-            return message_text(item)
-        item = item["content"]
-    elif isinstance(item, Mapping) and item.keys() <= _ABOUT_A_PASSAGE and message_text(item):
+        content: Any = item.get("content")
+        blocks = content if _is_list(content) else [content] * isinstance(content, Mapping)
+        # Tool calls and their results are as much a part of what the model saw as words are.
+        data = [b for b in blocks if isinstance(b, Mapping) and b.get("type") not in _NO_DATA]
+        data += [
+            call.get("function")
+            for call in part(item, "tool_calls", list)
+            if part(call, "function")
+        ]
+        data = [block for block in data if block is content or "text" not in block]
+        said = [message_text(item), *map(_passage, data)]
+        return "\n".join(filter(None, said))
+    if isinstance(item, Mapping) and item.keys() <= _ABOUT_A_PASSAGE and message_text(item):
         return message_text(item)
     try:
         return json.dumps(item, ensure_ascii=False, default=_plain) if len(item) else ""

@@ -8,7 +8,7 @@ class Toy(Method):
     version = 1
     title = "A toy"
     min_samples = 0
-    uses_answer = True
+    uses_answer = needs_answer = True
 
     def __init__(self, setup):
         pass

@@ -10,6 +10,7 @@ DEFAULT_METHOD = "match"
 # Name -> "module:class" of each released version, oldest first. A version is never removed.
 METHODS = {
     "match": (".match.v1:Match",),
+    "judge": (".judge:Judge",),
     "seu": (".seu:SEU",),
     "se": (".semantic_entropy:SE",),
     "dse": (".semantic_entropy:DSE",),
