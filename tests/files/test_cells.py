@@ -56,6 +56,7 @@ def test_a_cell_that_is_no_sure_list_is_refused(cell):
         ("[0, 1]", ["[0, 1]"]),
         ("{1, 2}", ["{1, 2}"]),
         ("{'ground_truth': '4', 'style': 'rule'}", ["4"]),
+        ({"n": 1}, ['{"n": 1}']),
         (1912.0, ["1912"]),
         ("", []),
         (None, []),
@@ -72,12 +73,22 @@ def test_gold(cell, gold):
         ("correct", "False", False),
         ("Is Correct", 0.0, False),
         ("correct", "", None),
+        *[("correct", word, True) for word in ("WAHR", "Vrai", "1.00", "1,0", "PASS", "ИСТИНА")],
+        *[("correct", word, False) for word in ("falsch", "FAUX", "0.00", "-0", "fail", "YANLIŞ")],
+        ("hallucinated", "WAHR", False),
         ("hallucinated", 1, False),
         ("hallucinated", "no", True),
     ],
 )
 def test_verdicts(column, cell, correct):
     assert fields([{"samples": [], column: cell}])[0]["correct"] is correct
+
+
+@pytest.mark.parametrize("cell", ["maybe", 0.5, "2"])
+def test_an_unreadable_verdict_is_an_error_that_leaves_the_other_fields(cell):
+    [record] = records([{"samples": ["a"], "correct": cell}])
+    assert "must be true or false" in record.error
+    assert record.fields == {"samples": ["a"], "correct": None}
 
 
 @given(st.text("'=+-@\t1a"))

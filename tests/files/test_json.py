@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import semuq
 from semuq import InputError
 from semuq._support import MAX_LINE_BYTES, MAX_NESTING
 from support.tables import fields, jsonl, questions, records
@@ -58,7 +59,6 @@ def test_a_large_array_is_read_across_its_buffers(save):
     [
         (b'{"samples": ["a", ', "not valid JSON"),
         (b'["a", "b"]', "must be an object"),
-        (b'{"samples": ["caf\xe9"]}', "not UTF-8"),
         (b'{"samples": "a; b"}', "must be a list"),
         (b'{"samples": [], "correct": "maybe"}', "true or false"),
         (b'{"samples": [], "semuq_format": 99}', "newer semuq"),
@@ -96,6 +96,10 @@ def test_a_line_past_the_limit_costs_only_its_row(save):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (
+            LINES.replace("\u2028", "").encode("cp1252"),
+            "line 1: the text is not UTF-8.* --encoding",
+        ),
         (LINES.encode("utf-16"), "line 1: the text is not UTF-8"),
         (LINES.encode("utf-16-le"), "line 1: the text is not UTF-8"),
         (gzip.compress(LINES.encode())[:-12], "cut short"),
@@ -124,3 +128,14 @@ def test_a_folder_is_its_files_in_order(save, tmp_path):
     save("_SUCCESS.json", "not rows")
     assert fields(tmp_path) == ROWS
     assert records(tmp_path)[1].place == "2.jsonl, line 1"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-8", "gb18030"])
+def test_an_encoding_can_be_named(save, encoding):
+    path = save("a.jsonl", LINES.encode(encoding))
+    assert list(semuq.read_rows(path, encoding=encoding)) == ROWS
+
+
+def test_a_last_line_cut_inside_a_character_is_one_bad_row(save):
+    *whole, cut = records(save("a.jsonl", (LINES + '{"question": "Perú').encode()[:-1]))
+    assert ([record.fields for record in whole], cut.error[:14]) == (ROWS, "not valid JSON")

@@ -1,6 +1,7 @@
 """CSV, Excel, Parquet and frames."""
 
 import datetime
+import json
 
 import numpy as np
 import openpyxl
@@ -10,6 +11,7 @@ import pytest
 
 import semuq
 from semuq import InputError
+from semuq._files.reading import read_records
 from support.needs import need
 from support.tables import fields, records
 
@@ -57,7 +59,6 @@ def test_blank_and_numeric_cells_stay_text(save):
     [
         (b"9,a, b,c,d", "5 cells and the header has 4"),
         (b'9,"say "hi" now",c,d', "double quote"),
-        (b"9,caf\xe9,c,d", "not UTF-8"),
     ],
 )
 def test_a_bad_csv_row_is_named_and_the_others_are_read(save, line, cause):
@@ -72,6 +73,44 @@ def test_lines_are_counted_through_cells_with_line_breaks(save):
     assert found[0].fields["samples"] == ["a\r\nb", "c"]
     assert [record.place for record in found] == ["line 2", "line 4", "lines 5 to 6"]
     assert "not closed" in found[2].error
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1), ("mac_roman", 2)])
+def test_another_encoding_stops_the_run_until_it_is_named(save, tmp_path, encoding, line):
+    path = save("a.txt", separated("\t").encode(encoding))
+    with pytest.raises(InputError, match=f"line {line}: the text is not UTF-8.* --encoding"):
+        semuq.score_file(path, tmp_path / "out.jsonl")
+    assert list(tmp_path.iterdir()) == [path]
+    assert list(semuq.read_rows(path, encoding=encoding)) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex"])
+def test_an_unknown_encoding_is_refused(encoding):
+    with pytest.raises(InputError, match="no encoding is called"):
+        semuq.read_rows([], encoding=encoding)
+
+
+def csv_cell(text):
+    return '"' + text.replace('"', '""') + '"'
+
+
+QUESTIONS = ["Input, or output?", "[Geography] In Norway, which city?", '"Emma" is by; whom?']
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.txt", "\n\n".join(QUESTIONS)),
+        ("q.txt", "\ufeffQuestion\r\n" + "\r\n".join(QUESTIONS)),
+        ("q", "\n".join(QUESTIONS) + "\n \n"),
+        ("q.json", json.dumps(QUESTIONS, indent=1)),
+        ("q.txt", "topic\tquestion\n" + "".join(f"a\t{csv_cell(q)}\n" for q in QUESTIONS)),
+        ("q.csv", "\n".join(["question", *QUESTIONS[:2], csv_cell(QUESTIONS[2])])),
+    ],
+)
+def test_a_plain_list_of_questions(save, name, text):
+    found = read_records(save(name, text), need="question")
+    assert [record.fields for record in found] == [{"question": text} for text in QUESTIONS]
 
 
 def workbook(path, **sheets):
@@ -96,6 +135,19 @@ def test_excel_cells_are_read_as_people_see_them(tmp_path):
     assert record.place == "row 4"
     samples = ["1912", "2.5", "1912-04-15", None, "007", "a\rb"]
     assert record.fields == {"answer": "", "samples": samples}
+
+
+def test_a_merged_cell_belongs_to_every_row_that_it_covers(tmp_path):
+    rows = [["Peru?", "Lima"], [None, "Lima"], [None, "Cusco"], ["Norway?", "Oslo"], [None, "Oslo"]]
+    path = workbook(tmp_path / "a.xlsx", A=[["Answers"], ["question", "sample"], *rows])
+    book = openpyxl.load_workbook(path)
+    for cells in ("A1:B1", "A3:A5", "A6:A8", "B7:B8"):
+        book["A"].merge_cells(cells)
+    book.save(path)
+    assert fields(path) == [
+        {"question": "Peru?", "samples": ["Lima", "Lima", "Cusco"]},
+        {"question": "Norway?", "samples": ["Oslo", "Oslo"]},
+    ]
 
 
 def test_two_sheets_of_rows_need_a_choice(tmp_path):

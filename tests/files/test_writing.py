@@ -70,10 +70,16 @@ def test_parquet_columns_fit_every_row(tmp_path):
     assert table.to_pylist()[-1] == late | {"meta": {"a": None, "b": [2]}}
 
 
-def test_a_text_too_long_for_excel_is_refused_rather_than_cut(tmp_path):
-    with pytest.raises(InputError, match="row 2, 'text' has 40,000 characters"):
-        write_rows([{"text": "a" * 40_000}], tmp_path / "a.xlsx")
-    assert list(tmp_path.iterdir()) == []
+@pytest.mark.parametrize("piece", ["Lima. ", "😀", "\x1b_x0041_", "1 ="])
+def test_a_text_too_long_for_a_cell_of_excel_goes_on_in_others(tmp_path, piece):
+    rows = [
+        {"answer": piece * 30_000, "samples": [piece * 9000] * 3},
+        {"answer": "a", "samples": []},
+    ]
+    write_rows(rows, path := tmp_path / "a.xlsx")
+    assert fields(path) == rows
+    cells = filter(None, list(openpyxl.load_workbook(path).active.values)[1])
+    assert max(len(cell.encode("utf-16-le")) for cell in cells) <= 2 * 32_767
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

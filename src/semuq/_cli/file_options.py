@@ -17,14 +17,16 @@ _COLUMN = (
     "For one column a sample: samples=a,b,c or 'samples=run_*'."
 )
 _PATTERN = r"The part of an id that a question's samples share: '(.+)-\d+' joins q7-0 and q7-1."
+_ENCODING = "The encoding of a text file that is not UTF-8, such as cp1252 or utf-16."
 
 
 def _layout(
     column: Annotated[list[str] | None, _reading("--column", "ROLE=NAME", _COLUMN)] = None,
     sheet: Annotated[str | None, _reading("--sheet", "NAME", "The sheet of a workbook.")] = None,
     id_pattern: Annotated[str | None, _reading("--id-pattern", "REGEX", _PATTERN)] = None,
+    encoding: Annotated[str | None, _reading("--encoding", "NAME", _ENCODING)] = None,
 ) -> Layout:
-    return Layout(pairs(column), sheet, id_pattern)
+    return Layout(pairs(column), sheet, id_pattern, encoding)
 
 
 FileOptions = Annotated[Layout, Group(_layout)]

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from semuq._errors import InputError
+from semuq._files.values import as_json
 
 _TOKEN = re.compile(
     r"""(?P<text>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')"""
@@ -26,15 +27,33 @@ _WORDS |= {"True": "True", "False": "False"}
 _QUOTED_LIST = re.compile(r"""\s*\[\s*(["'{\]]|np\.)""")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
-_VERDICTS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True)
-_VERDICTS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n"), False)
-_VERDICT_WORDS = {"correct": True, "right": True, "incorrect": False, "wrong": False}
-_NO_VERDICT = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-")
+# TRUE and FALSE as spreadsheets write them in their languages, then yes and no.
+_TRUE = (
+    "true t wahr vrai verdadero vero verdadeiro waar sant sand sann tosi prawda pravda igaz doğru "
+    "истина істина αληθες αληθές yes y ja oui sí si sim да 是 はい ✓ ✔ ✅"
+)
+_FALSE = (
+    "false f falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis yanliş "
+    "yanlış ложь хибність ψευδες ψευδές no n nein non não nee nej нет 否 いいえ ✗ ✘ ❌"
+)
+_VERDICTS = {word.casefold(): words is _TRUE for words in (_TRUE, _FALSE) for word in words.split()}
+# These speak of the answer, whichever way the column's name points.
+_VERDICT_WORDS = dict.fromkeys(("correct", "right", "pass", "passed"), True)
+_VERDICT_WORDS |= dict.fromkeys(("incorrect", "wrong", "fail", "failed"), False)
+_NO_VERDICT = ("", "na", "n/a", "#n/a", "nan", "none", "null", "-", "<na>")
 
 
 def parse_printed(cell: str, name: str, *, numbers_as_text: bool = False) -> Any:
-    """A list or mapping as JSON, Python or NumPy prints it. None for a blank cell."""
-    cell = cell.strip()
+    """A list or mapping as JSON, Python or NumPy prints it. None for a blank cell.
+
+    With `numbers_as_text` 007 stays as it is, unless the list holds JSON objects.
+    """
+    value = _parse(cell.strip(), name, numbers_as_text)
+    has_objects = numbers_as_text and isinstance(value, list) and dict in map(type, value)
+    return _parse(cell.strip(), name, False) if has_objects else value
+
+
+def _parse(cell: str, name: str, numbers_as_text: bool) -> Any:
     if not cell:
         return None
     number = str if numbers_as_text else None
@@ -88,13 +107,17 @@ def cell_text(value: Any) -> Any:
 def parse_verdict(value: Any, role: str, name: str) -> bool | None:
     """Whether the answer is correct, from a column with the role `correct` or `wrong`."""
     word = str(value).strip().casefold()
+    if _NUMBER.fullmatch(number := word.replace(",", ".")) and float(number) in (0, 1):
+        word = "true" if float(number) else "false"
     if word in _VERDICTS:
         return _VERDICTS[word] == (role == "correct")
     if word in _VERDICT_WORDS:
         return _VERDICT_WORDS[word]
     if word in _NO_VERDICT:
         return None
-    raise InputError(f"{name!r} must be true or false (or 1 or 0, yes or no), not {value!r:.40}")
+    raise InputError(
+        f"{name!r} must be true or false (1 or 0, yes or no, pass or fail), not {value!r:.40}"
+    )
 
 
 def parse_gold(value: Any, name: str) -> list[str]:
@@ -106,6 +129,8 @@ def parse_gold(value: Any, name: str) -> list[str]:
     if isinstance(value, Mapping) and "ground_truth" in value:  # verl's `reward_model`
         value = value["ground_truth"]
     value = list_or_text(value)
+    if isinstance(value, dict) or (isinstance(value, list) and dict in map(type, value)):
+        return [as_json(value)]  # a JSON answer, or a message with tool calls
     items = [cell_text(item) for item in (value if isinstance(value, list | tuple) else [value])]
     if any(isinstance(item, Mapping | list | tuple) for item in items):
         raise InputError(f"{name!r} must be text or a list of texts, not {value!r:.60}")

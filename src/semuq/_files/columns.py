@@ -12,20 +12,25 @@ from semuq._errors import InputError
 _USUAL = {
     "id": "id custom_id question_id prompt_id query_id qid example_id unique_id uid",
     "question": "question prompt query problem instruction user_input input inputs messages",
-    "context": "context contexts retrieved_contexts passages",
+    "context": "context contexts retrieved_contexts passages retrieval_context",
     "answer": "answer response output completion generation prediction reply",
     "samples": "samples sampled_responses sampled_answers responses completions generations "
     "outputs candidates",
     "sample": "sample sample_text sampled_response sampled_answer text",
     "sample_logprobs": "sample_logprobs",
     "answer_logprobs": "answer_logprobs",
+    "answer_tokens": "answer_tokens",
     "vectors": "vectors",
+    "schema": "schema",
+    "tools": "tools",
     "sampling": "sampling",
     "gold": "gold gold_answer gold_answers ground_truth reference references reference_answer "
     "correct_answer expected_answer target targets gts reward_model",
     "correct": "correct is_correct",
     "wrong": "wrong is_wrong incorrect hallucinated is_hallucination",
 }
+# DeepEval's names, which yield to any of the above.
+_OTHERWISE = {"answer": "actualoutput", "gold": "expectedoutput"}
 ROLES = tuple(_USUAL)
 LABELS = ("gold", "correct", "wrong")
 
@@ -44,6 +49,7 @@ class Layout:
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     id_pattern: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for role, name in self.columns.items():
@@ -55,14 +61,22 @@ class Layout:
             re.compile(self.id_pattern or "")
         except re.error as error:
             raise InputError(f"the id pattern is not a regular expression: {error}") from None
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"no encoding is called {self.encoding!r}; try cp1252") from None
 
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """The column of each role that is present, and `wide`: columns that each hold a sample."""
+    """The column of each role that is present, and `wide`: columns that each hold a sample.
+
+    `spare_context` serves the rows whose context is blank.
+    """
 
     roles: dict[str, str]
     wide: list[str]
+    spare_context: str | None = None
 
 
 @lru_cache(maxsize=1024)
@@ -72,7 +86,7 @@ def bare(name: str) -> str:
 
 
 _BARE = {role: [bare(name) for name in names.split()] for role, names in _USUAL.items()}
-_KNOWN = frozenset(name for names in _BARE.values() for name in names)
+_KNOWN = frozenset(name for names in _BARE.values() for name in names) | {*_OTHERWISE.values()}
 
 
 def count_known(names: Iterable[str], layout: Layout) -> int:
@@ -107,13 +121,24 @@ def find_columns(names: Collection[str], layout: Layout, skip: Collection[str] =
             roles[role] = _only(found, role)
     if "samples" in open_roles and "samples" not in roles:
         wide = _numbered(free)
-    return Columns({role: name for role, name in roles.items() if role not in skip}, wide)
+    spare = None
+    if "context" in open_roles and (retrieved := _called(free, "retrievalcontext")):
+        # In DeepEval's rows `context` is the ideal one, and not what the model was shown.
+        spare, roles["context"] = roles["context"], retrieved[0]
+    return Columns({role: name for role, name in roles.items() if role not in skip}, wide, spare)
+
+
+def names_of(roles: Collection[str], names: Collection[str], layout: Layout) -> list[str]:
+    """Every column that has, or could be taken to have, one of these roles."""
+    chosen = _named(names, [layout.columns.get(role, "") for role in roles])
+    usual = {stem for role in roles for stem in _BARE[role]}
+    return [name for name in names if name in chosen or _stem(name) in usual]
 
 
 def reply_columns(names: Collection[str]) -> list[str]:
     """The columns whose names suit one reply of the model, likeliest sample first."""
-    usual = [*_BARE["sample"], *reversed(_BARE["answer"])]
-    return [name for stem in usual for name in names if _stem(name) == stem]
+    usual = [*_BARE["sample"], *reversed(_BARE["answer"]), _OTHERWISE["answer"]]
+    return [name for stem in usual for name in _called(names, stem)]
 
 
 def unmatched(names: Collection[str], layout: Layout) -> list[str]:
@@ -133,12 +158,16 @@ def _named(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
 
 
 def _usual(names: Collection[str], role: str) -> list[str]:
-    by_rank = [[name for name in names if _stem(name) == usual] for usual in _BARE[role]]
+    by_rank = [_called(names, usual) for usual in _BARE[role]]
     if role in names:
         return [name for name in by_rank[0] if name.startswith(role)]
     if by_rank[0] or role in _FIRST_WINS:
         return next(filter(None, by_rank), [])
-    return [name for found in by_rank for name in found]
+    return [name for found in by_rank for name in found] or _called(names, _OTHERWISE.get(role))
+
+
+def _called(names: Iterable[str], stem: str | None) -> list[str]:
+    return [name for name in names if _stem(name) == stem]
 
 
 def _stem(name: str) -> str:

@@ -1,49 +1,74 @@
 """A row's columns under semuq's own keys."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from semuq._errors import InputError
 from semuq._files.cells import cell_text, list_or_text, parse_gold, parse_printed, parse_verdict
-from semuq._files.columns import Columns
-from semuq._files.provider_logs import as_drawn
+from semuq._files.columns import LABELS, Columns
+from semuq._files.provider_logs import as_drawn, at
+from semuq._files.record import Record
 from semuq._files.values import as_text
-from semuq._replies import read_reply
 from semuq._results import RESULT_FORMAT
 
 _UQLM_FAILURE = "Unable to get response"
 
 
-def read_fields(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
-    """Raises `InputError` for a cell that cannot be read. `parse_row` checks the values later."""
+def read_fields(record: Record, columns: Columns) -> None:
+    """Fill its `fields`, or its `error`; a label that cannot be read leaves the other fields.
+
+    `parse_row` checks the values later.
+    """
+    row = record.original
+    try:
+        fields = record.fields = _evidence(row, columns)
+        for role in LABELS:
+            if name := columns.roles.get(role):
+                if role == "gold":
+                    fields[role] = parse_gold(row[name], name)
+                elif fields.setdefault("correct", None) is None:
+                    fields["correct"] = parse_verdict(row[name], role, name)
+    except InputError as error:
+        record.error = record.error or str(error)
+
+
+def _evidence(row: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
     version = str(row.get("semuq_format", ""))
     if version.isdecimal() and int(version[:9]) > RESULT_FORMAT:
         raise InputError(f"a newer semuq wrote this row (format {version}); upgrade to read it")
-    fields: dict[str, Any] = {}
-    for role, name in columns.roles.items():
-        if role in ("correct", "wrong"):
-            if fields.get("correct") is None:
-                fields["correct"] = parse_verdict(row[name], role, name)
-        elif role != "sample":
-            fields[role] = _READERS[role](row[name], name)
+    roles = columns.roles
+    fields = {role: _READERS[role](row[n], n) for role, n in roles.items() if role in _READERS}
     if columns.wide:
-        fields["samples"] = [_one_text(row[name]) for name in columns.wide]
+        fields["samples"] = [_one_reply(row[name]) for name in columns.wide]
+    if columns.spare_context and not fields.get("context"):
+        fields["context"] = _context(row[columns.spare_context], columns.spare_context)
     if fields.get("sampling") and row.get("error"):  # where `sample` notes a failure
         fields["error"] = row["error"]
-    if isinstance(samples := fields.get("samples"), list) and dict in map(type, samples):
-        with suppress(TypeError):  # refused later, as a sample that is not text
-            fields |= {
-                k: v for k, v in as_drawn(samples).items() if k == "samples" or not fields.get(k)
-            }
+    _read_messages(fields)
     return fields
 
 
-def _one_text(value: Any) -> Any:
-    """A cell that holds one reply."""
+def _read_messages(fields: dict[str, Any]) -> None:
+    """Messages and JSON objects become what a live call would have given."""
+    samples, answer = fields.get("samples"), fields.get("answer")
+    samples = samples if isinstance(samples, list) and dict in map(type, samples) else []
+    answer = answer if isinstance(answer, dict) else None
+    if samples or answer is not None:
+        for name, value in as_drawn(samples, answer).items():
+            if name in ("samples", "answer") or not fields.get(name):
+                fields[name] = value
+
+
+def _one_reply(value: Any) -> Any:
+    """A cell that holds one reply. In a table a message is printed."""
     if type(value) is str:
+        if value[:1] == "{" and "assistant" in value:
+            with suppress(InputError):
+                message = parse_printed(value, "")
+                return message if at(message, "role") == "assistant" else value
         return None if value == _UQLM_FAILURE else value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta | Decimal):
         return as_text(value)
@@ -52,30 +77,27 @@ def _one_text(value: Any) -> Any:
 
 def _answer(value: Any, _name: str) -> Any:
     """A reply that failed is an empty answer, which is not the same as giving none."""
-    text = _one_text(value)
-    with suppress(TypeError):
-        text = read_reply(text).text if isinstance(text, Mapping) else text
-    return "" if text is None and isinstance(value, str | Mapping) else text
+    return "" if isinstance(value, str) and value == _UQLM_FAILURE else _one_reply(value)
 
 
 def read_samples(value: Any, name: str) -> Any:
     if isinstance(value, str):
         value = parse_printed(value, name, numbers_as_text=True)
-    return list(map(_one_text, value)) if isinstance(value, list | tuple) else value
+    return list(map(_one_reply, value)) if isinstance(value, list | tuple) else value
 
 
-def _numbers(value: Any, name: str) -> Any:
+def _printed(value: Any, name: str) -> Any:
     return parse_printed(value, name) if isinstance(value, str) else value
 
 
 def _sample_logprobs(value: Any, name: str) -> Any:
     """Joined rows of a CSV file bring each sample's list still printed."""
-    entries = _numbers(value, name)
-    return [_numbers(entry, name) for entry in entries] if isinstance(entries, list) else entries
+    entries = _printed(value, name)
+    return [_printed(entry, name) for entry in entries] if isinstance(entries, list) else entries
 
 
 def _context(value: Any, _name: str) -> Any:
-    return list_or_text(value) if isinstance(value, str | list) else _one_text(value)
+    return list_or_text(value) if isinstance(value, str | list) else _one_reply(value)
 
 
 def _question(value: Any, name: str) -> Any:
@@ -85,21 +107,23 @@ def _question(value: Any, name: str) -> Any:
 
 
 def _settings(value: Any, name: str) -> Any:
-    """Only `sample` leaves a mapping here; a user's own column of this name is ignored."""
+    """A user's own column of this name may hold anything, and is then ignored."""
     with suppress(InputError):
-        return _numbers(value, name)
+        return _printed(value, name)
     return None
 
 
-_READERS = {
+_READERS: dict[str, Callable[[Any, str], Any]] = {
     "id": lambda value, _name: value,
     "question": _question,
     "context": _context,
     "answer": _answer,
     "samples": read_samples,
     "sample_logprobs": _sample_logprobs,
-    "answer_logprobs": _numbers,
-    "vectors": _numbers,
+    "answer_logprobs": _printed,
+    "answer_tokens": _printed,
+    "vectors": _printed,
     "sampling": _settings,
-    "gold": parse_gold,
+    "schema": _settings,
+    "tools": _settings,
 }

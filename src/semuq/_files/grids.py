@@ -20,7 +20,11 @@ class Line(NamedTuple):
 def header_rank(cells: Sequence[Any], layout: Layout) -> tuple[int, int]:
     """The header is the first row with the most known names, and then with the most cells."""
     names = [name for name in map(_name, cells) if name]
-    return count_known((name for name in names if len(name) < 200), layout), len(names)
+    # A question with a comma, under a header of one cell, must not pass for a wider header.
+    sentences = sum(" " in name and name.endswith(("?", ".")) for name in names)
+    return count_known((name for name in names if len(name) < 200), layout), len(
+        names
+    ) - 2 * sentences
 
 
 def read_grid(lines: Iterable[Line], layout: Layout, *, ragged: bool) -> Iterator[Record]:

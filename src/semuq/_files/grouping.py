@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -45,10 +45,11 @@ class _Part:
 
 
 def join_samples(
-    records: Iterable[Record], layout: Layout, find: Callable[[dict[str, Any]], Columns]
+    records: Iterable[Record], layout: Layout, find: Callable[[dict[str, Any]], Columns], need: str
 ) -> Iterator[Record]:
     """One record a question, in order of first appearance, with a column `samples`.
 
+    Unless the `need` is "samples", a reply that is to be scored by itself becomes the `answer`.
     Rows wait in a temporary database, so memory stays flat.
     """
     try:
@@ -56,10 +57,13 @@ def join_samples(
             db.execute("CREATE TABLE parts (id, question, part)")
             entries = (_entry(record, find(record.original), layout) for record in records)
             db.executemany("INSERT INTO parts VALUES (?, ?, ?)", entries)
-            key = _choose_key(db)
-            varying, column = _survey(_groups(db, key), layout)
+            key = "id" if need == "answer" else _choose_key(db, need)
+            varying, column = _survey(_groups(db, key), layout) if key != "NULL" else (set(), "")
             for parts in _groups(db, key):
-                yield _join(parts, key, varying, column)
+                if key == "NULL" and parts[0].samples is None:
+                    yield Record(parts[0].place, parts[0].columns, error=parts[0].error)
+                else:
+                    yield _join(parts, key, varying, column, need)
     except sqlite3.OperationalError as error:
         raise SemuqError(f"cannot sort the samples in the temporary folder: {error}") from error
 
@@ -72,6 +76,8 @@ def _entry(record: Record, found: Columns, layout: Layout) -> tuple[Any, Any, by
     if "id" in roles and layout.id_pattern:
         columns[roles["id"]] = _shared_id(columns[roles["id"]], layout.id_pattern)
 
+    if record.group:
+        return record.group, None, pickle.dumps(part)
     apart = [cell_text(value) for name, value in columns.items() if bare(name) in _KEPT_APART]
     # A batch's requests and failures name no model, and still belong with its replies.
     by_id = _key(columns.get(roles.get("id", "")), [] if part.from_provider else apart)
@@ -104,8 +110,11 @@ def _comparable(value: Any) -> str:
     return "" if text is None else " ".join(str(text).split())
 
 
-def _choose_key(db: sqlite3.Connection) -> str:
-    """The id, since prompts repeat; the question where each row has an id of its own."""
+def _choose_key(db: sqlite3.Connection, need: str) -> str:
+    """The id, since prompts repeat; the question where each row has an id of its own.
+
+    "NULL" joins nothing.
+    """
     for key in ("id", "question"):
         if db.execute(f"SELECT count({key}) > count(DISTINCT {key}) FROM parts").fetchone()[0]:
             return key
@@ -114,13 +123,23 @@ def _choose_key(db: sqlite3.Connection) -> str:
         part = pickle.loads(stored)
         if len(part.samples or ()) > 1:
             return "id"
+        if need != "samples" and _has_evidence(part.roles, part.samples or []):
+            return "NULL"
+        if part.from_provider and part.error:
+            raise InputError(f"{part.place}: {part.error}")
         names |= part.columns
     raise InputError(
         "found one answer for each question, and a score needs several; the columns are "
         f"{', '.join(map(repr, names)):.300}. Name the samples with --column samples=NAME. For "
         "one row a sample, name what a question's rows share with --column id=NAME, or join ids "
-        r"such as q7-0 and q7-1 with --id-pattern '(.+)-\d+'"
+        r"such as q7-0 and q7-1 with --id-pattern '(.+)-\d+'. "
+        "To check single answers against their passages, use --method ground"
     )
+
+
+def _has_evidence(roles: Container[str], replies: list[Any]) -> bool:
+    """Whether one answer could be scored without samples."""
+    return "context" in roles or any(getattr(reply, "logprobs", None) for reply in replies)
 
 
 def _groups(db: sqlite3.Connection, key: str) -> Iterator[list[_Part]]:
@@ -175,7 +194,7 @@ def _differences(parts: list[_Part]) -> dict[str, set[str]]:
     return {name: values for name, values in seen.items() if len(values) > 1}
 
 
-def _join(parts: list[_Part], key: str, varying: set[str], column: str) -> Record:
+def _join(parts: list[_Part], key: str, varying: set[str], column: str, need: str) -> Record:
     """Where a column differs within some question, its first value stays, beside them all."""
     place, error = _problem(parts, key) or (parts[0].place, None)
     columns: dict[str, Any] = {}
@@ -191,10 +210,17 @@ def _join(parts: list[_Part], key: str, varying: set[str], column: str) -> Recor
         columns |= {k: v for k, v in part.columns.items() if columns.get(k) in (None, "")}
     for name in [name for name in columns if name in varying]:
         columns[f"{name}_per_sample"] = [owner.get(name) for owner in owners]
-    columns |= as_drawn(samples) if parts[0].from_provider and samples else {"samples": samples}
+    from_provider = any(part.from_provider for part in parts)
+    if from_provider and samples:
+        roles = {role for part in parts for role in part.roles}
+        alone = len(samples) == 1 and need != "samples" and _has_evidence(roles, samples)
+        first_answers = "answer" not in roles and (alone or need == "answer")
+        columns |= as_drawn(samples[1:], samples[0]) if first_answers else as_drawn(samples)
+    else:
+        columns["samples"] = samples
     if any(logprobs):
         columns["sample_logprobs"] = logprobs
-    return Record(place, columns, error=error)
+    return Record(place, columns, error=error, from_provider=from_provider)
 
 
 def _problem(parts: list[_Part], key: str) -> tuple[str, str] | None:

@@ -9,11 +9,12 @@ from typing import Any
 from semuq._errors import InputError
 from semuq._files.columns import Layout, count_known
 from semuq._files.record import Record
-from semuq._files.text import FENCE, NOT_UTF8, TOO_LONG, not_utf8, too_long
+from semuq._files.text import FENCE, TOO_LONG, too_long
 from semuq._support import MAX_LINE_BYTES, MAX_NESTING
 
 _DECODER = json.JSONDecoder(strict=False)
 _TOO_DEEP = f"the row is nested deeper than the limit of {MAX_NESTING} levels"
+_NOT_ROWS = ("choices", "content", "tool_calls", "reductions")
 _GAP = re.compile(r"[\s,]*")
 # Files that were joined with `cat` have a byte-order mark at the start of later lines too.
 _PADDING = " \t\r\n\ufeff\x1a"
@@ -61,7 +62,7 @@ def _line_row(place: str, text: str) -> Record:
     except RecursionError:
         return Record(place, error=_TOO_DEEP)
     except ValueError as error:
-        return Record(place, error=NOT_UTF8 if not_utf8(text) else _not_json(error))
+        return Record(place, error=_not_json(error))
 
 
 def _not_json(error: ValueError) -> str:
@@ -73,10 +74,11 @@ def _not_json(error: ValueError) -> str:
 
 def _record(place: str, value: Any, text: str = "") -> Record:
     if not isinstance(value, dict):
-        return Record(place, error=f'a row must be an object, {{"samples": ...}}, not {text:.40}')
+        error = f'a row must be an object, {{"samples": ...}}, not {text:.40}'
+        return Record(place, error=error, text=value if isinstance(value, str) else None)
     if text.count("[") + text.count("{") > MAX_NESTING and too_deep(value):
         return Record(place, error=_TOO_DEEP)
-    return Record(place, value, error=NOT_UTF8 if not_utf8(text) else None)
+    return Record(place, value)
 
 
 def too_deep(value: Any) -> bool:
@@ -92,6 +94,8 @@ def _table(whole: dict[str, Any], layout: Layout) -> list[Any] | None:
     columns, data = whole.get("columns"), whole.get("data")
     if _list_of(str, columns) and _list_of(list, data):
         return [dict(zip(whole["columns"], row, strict=False)) for row in whole["data"]]
+    if "custom_id" in whole or "promptIdx" in whole or "epoch" in whole:
+        return None  # one line of a log
     known = count_known(whole, layout)
     if _list_of(dict, list(whole.values())):
         if any(count_known(row, layout) for row in whole.values()):
@@ -101,7 +105,7 @@ def _table(whole: dict[str, Any], layout: Layout) -> list[Any] | None:
     tables = [
         value
         for name, value in whole.items()
-        if _list_of(dict, value) and name != "choices" and not count_known([name], layout)
+        if _list_of(dict, value) and name not in _NOT_ROWS and not count_known([name], layout)
         if count_known(value[0], layout) > known or not known
     ]
     return tables[0] if len(tables) == 1 else None

@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from semuq._errors import InputError
+from semuq._files.columns import Layout, names_of
+from semuq._files.provider_logs import is_reply
 from semuq._files.record import Record, chunks, rough_size, spooled
 from semuq._files.values import as_text, valid_utf8
 
@@ -48,7 +50,12 @@ def write_parquet(rows: Iterable[Mapping[str, Any]], path: Path, like: Mapping[s
 
     def convert(chunk: list[Mapping[str, Any]]) -> dict[str, Any]:
         names = dict.fromkeys(chain.from_iterable(chunk))
-        arrays = {name: _array([row.get(name) for row in chunk]) for name in names}
+        columns = {name: [row.get(name) for row in chunk] for name in names}
+        for name in names_of(("answer", "samples"), columns, Layout()):
+            columns[name] = list(map(_printed_objects, columns[name]))
+        for name in names_of(("schema", "tools"), columns, Layout()):
+            columns[name] = [_printed_schema(value) for value in columns[name]]
+        arrays = {name: _array(values) for name, values in columns.items()}
         for name, array in arrays.items():
             if name not in types:
                 types[name] = pa.array([like.get(name)]).type
@@ -64,6 +71,22 @@ def write_parquet(rows: Iterable[Mapping[str, Any]], path: Path, like: Mapping[s
         with pq.ParquetWriter(path, schema, compression="zstd") as writer:
             for group in chunks(fitted, 4096, lambda batch: batch.nbytes):
                 writer.write_table(pa.Table.from_batches(group))
+
+
+def _printed_objects(value: Any) -> Any:
+    """As a Parquet struct, a JSON object would gain every other object's keys, and change."""
+    if isinstance(value, list):
+        return list(map(_printed_objects, value))
+    return as_text(value) if isinstance(value, dict) and not _is_flat_reply(value) else value
+
+
+def _printed_schema(value: Any) -> Any:
+    first = value[0] if isinstance(value, list) and value else value
+    return as_text(value) if isinstance(first, dict) else value
+
+
+def _is_flat_reply(value: dict[str, Any]) -> bool:
+    return is_reply(value) and not isinstance(value.get("content"), list)
 
 
 def _array(values: list[Any]) -> Any:

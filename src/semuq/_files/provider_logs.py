@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from semuq._replies import FAILED, Reply, read_reply
+from semuq._files.values import as_json
+from semuq._replies import CHAT, FAILED, GEMINI, MESSAGES, RESPONSES, Reply, format_of, read_reply
 
-_BATCH_KEYS = ("id", "custom_id", "response", "error", "result", "method", "url", "body", "params")
-_REPLY_KEYS = ("object", "created", "choices", "usage", "system_fingerprint", "service_tier")
+Row = dict[str, Any]
+
+_LINE_KEYS = {"id", "custom_id", "key", "method", "url", "body", "params", "request"}
+_LINE_KEYS |= {"response", "result", "error", "status"}
+_BODY_KEYS = {"object", "created", "choices", "usage", "system_fingerprint", "service_tier"}
+_BODY_KEYS |= {"output", "output_text", "text", "content", "role", "stop_reason", "candidates"}
 
 
 class Failure(NamedTuple):
@@ -14,76 +19,106 @@ class Failure(NamedTuple):
 
     message: str
 
+    @classmethod
+    def of(cls, cause: Any) -> "Failure":
+        return cls(f"the request failed: {cause!s:.200}")
 
-def unwrap(row: dict[str, Any]) -> dict[str, Any] | None:
-    """A provider's line as plain columns; None for any other row."""
-    if "custom_id" in row and (columns := _batch_line(row)):
-        return {"id": row["custom_id"], **_without(row, _BATCH_KEYS), **columns}
-    if _is_completion(row):
-        return _without(row, _REPLY_KEYS) | _completion(row)
-    if _is_completion(row.get("response")) and "samples" not in row:
-        return _without(row, ("response",)) | _completion(row["response"])
+
+def provider_columns(row: Row) -> Row | None:
+    """A provider's line as plain columns, with replies as `samples`; None for any other row."""
+    if "samples" in row:
+        return None
+    if ("custom_id" in row or "key" in row or "request" in row) and (columns := _batch_line(row)):
+        name = row.get("custom_id", row.get("key", row.get("id")))
+        return ({} if name is None else {"id": name}) | _without(row, _LINE_KEYS) | columns
+    if not _BODY_KEYS.isdisjoint(row) and (columns := _replies(row)):
+        return _without(row, _BODY_KEYS) | columns
+    if isinstance(body := row.get("response"), dict) and (columns := _replies(body)):
+        return _without(row, {"response"}) | columns
     return None
 
 
-def _batch_line(row: dict[str, Any]) -> dict[str, Any] | None:
-    request = row.get("body", row.get("params"))
-    if prompt := _at(request, "messages") or _at(request, "prompt"):
-        return {"question": prompt}
-    body, status = _at(row, "response", "body"), _at(row, "response", "status_code")
-    if _is_completion(body) and status in (200, None):
-        return _completion(body)
-    if _at(row, "result", "type") == "succeeded":
-        message = _at(row, "result", "message")
-        return {"model": _at(message, "model"), "samples": [message]}
+def _batch_line(row: Row) -> Row:
+    """It holds a request, a reply or a failure. Vertex AI puts the request beside its outcome."""
+    asked = _request(row.get("body") or row.get("params") or row.get("request"))
+    body = at(row, "response", "body") or at(row, "result", "message") or row.get("response")
+    status = at(row, "response", "status_code")
+    if status in (200, None) and (columns := _replies(body)):
+        return asked | columns
+    if "custom_id" not in row and row.keys() - _LINE_KEYS - {"processed_time", "metadata"}:
+        return {}  # a user's own row may have a `key` or a `request`
     failure = (
-        _at(row, "error", "message")
-        or _at(row, "error", "code")
-        or _at(body, "error", "message")
-        or _at(row, "result", "error", "error", "message")
-        or _at(row, "result", "type")
-        or (status and f"status {status}, with no chat completion")
+        at(row, "error", "message")
+        or at(row, "error", "code")
+        or at(row, "status", "message")
+        or at(body, "error", "message")
+        or at(row, "result", "error", "error", "message")
+        or at(row, "result", "type")
+        or (status and f"status {status}, with no reply that semuq can read")
+        or (asked and row.get("status"))
     )
-    return {"samples": [Failure(f"the request failed: {failure!s:.200}")]} if failure else None
+    return asked | {"samples": [Failure.of(failure)]} if failure else asked
 
 
-def _is_completion(value: Any) -> bool:
-    """A multiple-choice question has `choices` too."""
-    choices = _at(value, "choices")
-    if not isinstance(choices, list):
-        return False
-    return "completion" in str(value.get("object")) or any(
-        isinstance(choice, Mapping) and choice.keys() & {"message", "finish_reason"}
-        for choice in choices
-    )
+def _request(body: Any) -> Row:
+    if not isinstance(body, dict):
+        return {}
+    readers = {"contents": GEMINI, "input": RESPONSES, "system": MESSAGES}
+    request = next((readers[key] for key in readers if key in body), CHAT).request(body)
+    question = body.get("messages") or request.messages or body.get("prompt")
+    if question is request.messages and len(question) == 1:
+        question = question[0]["content"]
+    asked = {"question": question, "schema": request.schema, "tools": request.tools}
+    return {name: value for name, value in asked.items() if value and question}
 
 
-def _completion(body: Mapping[str, Any]) -> dict[str, Any]:
-    return {"model": body.get("model"), "samples": body["choices"]}
+def _replies(body: Any) -> Row:
+    if (reader := format_of(body)) is None:
+        return {}
+    return {"model": body.get("model") or body.get("modelVersion"), "samples": reader.read(body)}
 
 
-def as_drawn(samples: list[Any]) -> dict[str, Any]:
-    """Stored replies in the columns that drawing them would have filled, so they score alike."""
+def as_drawn(samples: list[Any], answer: Any = None) -> Row:
+    """Stored replies in the columns that drawing them would have filled, so they score alike.
+
+    Their token limit is not known, so it is taken to have been meant to let them finish.
+    """
     from semuq._sampling.base import Draw, Sampling
     from semuq._sampling.rows import drawn_fields
 
-    replies = tuple(map(_reply, samples))
+    first, *rest = replies = [_reply(item) for item in ["" if answer is None else answer, *samples]]
     error = next((item.message for item in samples if isinstance(item, Failure)), None)
-    draw = Draw(replies, used={"max_tokens": Sampling().max_tokens}, error=error)
-    row = drawn_fields(Draw((Reply(""),)), draw, any(reply.logprobs for reply in replies))
-    row["sampling"] = {k: v for k, v in row["sampling"].items() if v and k != "max_tokens"}
-    return {name: value for name, value in row.items() if name.startswith("sampl") and value}
+    limit = {"max_tokens": Sampling().max_tokens} if samples else {}
+    drawn = Draw(tuple(rest), used=limit, error=error)
+    row = drawn_fields(Draw((first,)), drawn, any(reply.logprobs for reply in replies))
+    row["sampling"] = {k: v for k, v in row["sampling"].items() if v and k not in limit}
+    given = {"answer": answer is not None, "samples": bool(samples), "usage": False}
+    return {k: v for k, v in row.items() if given.get(k, any(v or ()))}
+
+
+def is_reply(value: Any) -> bool:
+    """Whether a mapping is a model's message, and not a JSON object that the model wrote."""
+    try:
+        read_reply(value)
+    except TypeError:
+        return False
+    return True
 
 
 def _reply(item: Any) -> Reply:
-    return FAILED if item is None or isinstance(item, Failure) else read_reply(item)
+    if item is None or isinstance(item, Failure):
+        return FAILED
+    if isinstance(item, Reply):
+        return item
+    return read_reply(item if isinstance(item, str) or is_reply(item) else as_json(item))
 
 
-def _at(value: Any, *keys: str) -> Any:
+def at(value: Any, *keys: str) -> Any:
+    """What lies under these keys, or None."""
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        value = value.get(key) if isinstance(value, Mapping) else None
     return value
 
 
-def _without(row: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+def _without(row: Row, keys: set[str]) -> Row:
     return {key: value for key, value in row.items() if key not in keys}

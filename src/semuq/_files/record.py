@@ -1,9 +1,10 @@
-"""One row of a user's file, and two ways to hold a stream of rows in bounded memory."""
+"""One row of a user's file, and ways to hold a stream of rows in bounded memory."""
 
 import pickle
+import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,13 +19,16 @@ class Record:
     """`original` holds the user's columns, and `fields` the same row under semuq's own keys.
 
     A row that cannot be read has an `error`, which does not repeat its `place` ("line 12").
+    `text` is a row that is only a text. The entries of a log that have one `group` belong together.
     """
 
     place: str
     original: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
     error: str | None = None
+    text: str | None = None
     from_provider: bool = False
+    group: str | None = None
 
 
 def chunks(items: Iterable[T], most: int, size: Callable[[T], int]) -> Iterator[list[T]]:
@@ -66,3 +70,13 @@ def spooled(items: Iterable[T], folder: Path) -> Iterator[Callable[[], Iterator[
             return (pickle.load(file) for _ in range(count))
 
         yield again
+
+
+def in_order(items: Iterable[T], key: Callable[[T], float]) -> Iterator[T]:
+    """Sort in a temporary database. Equal keys keep their order."""
+    with closing(sqlite3.connect("")) as db:
+        db.execute("CREATE TABLE items (key, item)")
+        entries = ((key(item), pickle.dumps(item)) for item in items)
+        db.executemany("INSERT INTO items VALUES (?, ?)", entries)
+        for (item,) in db.execute("SELECT item FROM items ORDER BY key, rowid"):
+            yield pickle.loads(item)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,16 +13,18 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._files.columns import Layout
-from semuq._files.csv_rows import read_csv
+from semuq._files.csv_rows import read_csv, read_questions
 from semuq._files.json_rows import read_json
 from semuq._files.record import Record
-from semuq._files.text import read_lines
+from semuq._files.text import FENCE, read_lines
 from semuq._files.values import plain
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _SEPARATED = {".csv": ",", ".tsv": "\t"}
 _SUFFIXES = (*_JSON, *_SEPARATED, ".parquet", ".xlsx")
-_UNREAD = {
+_STARTS_JSON = re.compile(r"""\s*[\[{]\s*(["'{}\[\]]|$)""")
+_UNREAD: dict[bytes | str, str] = {
+    ".eval": "an Inspect AI archive; turn it into JSON with `inspect log convert --to json`",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as a plain .xlsx",
     b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it, or use gzip",
     b"\xfd7zX": "compressed with xz; unpack it, or use gzip",
@@ -65,12 +68,12 @@ def count_rows(path: Path) -> int | None:
     return None
 
 
-def read_source(source: Any, layout: Layout) -> Iterator[Record]:
-    """Records that have no `fields` yet."""
+def read_source(source: Any, layout: Layout, questions: bool) -> Iterator[Record]:
+    """Records that have no `fields` yet. With `questions`, plain text has one on each line."""
     if not is_path(source):
         return _object_rows(source)
     path = Path(source).expanduser()
-    return _folder_rows(path, layout) if path.is_dir() else _file_rows(path, layout)
+    return _folder_rows(path, layout) if path.is_dir() else _file_rows(path, layout, questions)
 
 
 def _folder_rows(folder: Path, layout: Layout) -> Iterator[Record]:
@@ -84,7 +87,7 @@ def _folder_rows(folder: Path, layout: Layout) -> Iterator[Record]:
             raise InputError(f"{name}: {error}") from error
 
 
-def _file_rows(path: Path, layout: Layout) -> Iterator[Record]:
+def _file_rows(path: Path, layout: Layout, questions: bool = False) -> Iterator[Record]:
     try:
         with ExitStack() as stack:
             # A copy of standard input, so that closing it leaves the real one open.
@@ -92,19 +95,19 @@ def _file_rows(path: Path, layout: Layout) -> Iterator[Record]:
             stream: Any = stack.enter_context(open(name, "rb"))  # noqa: PTH123
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = stack.enter_context(gzip.open(stream))
-            yield from _stream_rows(stream, suffix(path), layout)
+            yield from _stream_rows(stream, suffix(path), layout, questions)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip file is damaged or cut short: {error}") from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}") from error
 
 
-def _stream_rows(stream: Any, ending: str, layout: Layout) -> Iterator[Record]:
+def _stream_rows(stream: Any, ending: str, layout: Layout, questions: bool) -> Iterator[Record]:
     start = stream.peek(4)[:4]
-    if start in _UNREAD:
-        raise InputError(f"the file is {_UNREAD[start]}")
+    if unread := _UNREAD.get(start) or _UNREAD.get(ending):
+        raise InputError(f"the file is {unread}")
     if start not in (b"PAR1", b"PK\x03\x04"):
-        return _text_rows(read_lines(stream), ending, layout)
+        return _text_rows(read_lines(stream, layout.encoding), ending, layout, questions)
     if not stream.seekable():
         raise InputError("Parquet and Excel cannot be read from a pipe; give the file's name")
     if start == b"PAR1":
@@ -116,16 +119,20 @@ def _stream_rows(stream: Any, ending: str, layout: Layout) -> Iterator[Record]:
     return read_excel(stream, layout)
 
 
-def _text_rows(lines: Iterator[str], ending: str, layout: Layout) -> Iterator[Record]:
+def _text_rows(
+    lines: Iterator[str], ending: str, layout: Layout, questions: bool
+) -> Iterator[Record]:
     head = []
     for line in lines:
         head.append(line)
-        if line.strip():
+        if line.strip() and not line.startswith(FENCE):
             break
-    looks_like_json = "".join(head).lstrip().startswith(("{", "["))
-    if ending in _JSON or (looks_like_json and ending not in _SEPARATED):
-        return read_json(chain(head, lines), layout)
-    return read_csv(chain(head, lines), layout, _SEPARATED.get(ending, ","))
+    lines = chain(head, lines)
+    if ending in _JSON or (head and ending not in _SEPARATED and _STARTS_JSON.match(head[-1])):
+        return read_json(lines, layout)
+    if questions and ending not in _SEPARATED:
+        return read_questions(lines, layout)
+    return read_csv(lines, layout, _SEPARATED.get(ending, ","))
 
 
 def _object_rows(source: Any) -> Iterator[Record]:
@@ -135,7 +142,8 @@ def _object_rows(source: Any) -> Iterator[Record]:
         if isinstance(row, Mapping):
             yield Record(f"row {number}", plain(row))
         else:
-            yield Record(f"row {number}", error=f"a row must be a mapping, not {row!r:.40}")
+            error = f"a row must be a mapping, not {row!r:.40}"
+            yield Record(f"row {number}", error=error, text=row if isinstance(row, str) else None)
 
 
 def _mappings(source: Any) -> Iterable[Any]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from semuq._errors import InputError
 from semuq._support import MAX_LINE_BYTES
 
-NOT_UTF8 = 'the text is not UTF-8; save the file as UTF-8 (in Excel: "CSV UTF-8")'
 TOO_LONG = f"the row is longer than the limit of {MAX_LINE_BYTES // 2**20} MiB"
 
 FENCE = "```"  # around text that was copied from a chat
@@ -15,19 +15,33 @@ FENCE = "```"  # around text that was copied from a chat
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read_lines(stream: IO[bytes]) -> Iterator[str]:
+def read_lines(stream: IO[bytes], encoding: str | None) -> Iterator[str]:
     """Lines with their ends. One past the limit comes in pieces, all but the last `too_long`."""
-    # Escaping bad bytes, rather than stopping at them, lets a reader name their line and go on.
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape", newline="")
-    return iter(lambda: text.readline(MAX_LINE_BYTES + 1), "")
+    # Bad bytes are escaped, and not stopped at, so that the message can name their line.
+    text = io.TextIOWrapper(stream, encoding or "utf-8", errors="surrogateescape", newline="")
+    number = 1
+    try:
+        for line in iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""):
+            if _misread(line):
+                raise UnicodeError
+            yield line.removeprefix("\ufeff") if number == 1 else line
+            number += 1
+    except UnicodeError:
+        raise InputError(
+            f"line {number}: the text is not {encoding or 'UTF-8'}. Name the file's encoding with "
+            "--encoding, such as cp1252 (Excel's plain CSV in Western Europe and the Americas) or "
+            "utf-16 (Excel's Unicode text, PowerShell's >)"
+        ) from None
 
 
 def too_long(line: str) -> bool:
     return len(line) > MAX_LINE_BYTES and not line.endswith(("\n", "\r"))
 
 
-def not_utf8(text: str) -> bool:
-    """UTF-16 without a byte-order mark decodes, but about half of it is NUL."""
-    if "\0" in text and 3 * text.count("\0") > len(text):
-        return True
-    return not text.isascii() and bool(_UNDECODED.search(text))
+def _misread(line: str) -> bool:
+    if "\0" in line and 3 * line.count("\0") > len(line) > 8:
+        return True  # UTF-16 without a byte-order mark decodes, but about half of it is NUL
+    if line.isascii() or not (bad := _UNDECODED.search(line)):
+        return False
+    # A line of JSON that is still being written may end inside a character, and is one bad row.
+    return not (line[0] == "{" and bad.end() > len(line) - 3 and line[-1] > "\udc00")

@@ -3,7 +3,8 @@
 import csv
 import gzip
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -47,14 +48,27 @@ def _holds(source: Path, output: Path) -> bool:
     return source.exists() and output.exists() and output.samefile(source)
 
 
-def merge(original: Mapping[str, Any], added: Mapping[str, Any], renamed: dict[str, str]) -> Row:
-    """The user's columns, then `added`. One that clashes gets a new name, noted in `renamed`."""
-    if original.keys().isdisjoint(added):
+def check_room(path: Path, rows: int) -> None:
+    """Refuse more rows than the output's format can hold."""
+    if suffix(path) == ".xlsx":
+        from semuq._files.excel import MAX_ROWS, too_big
+
+        if rows > MAX_ROWS:
+            raise too_big(f"there are {rows:,} rows, and a sheet holds {MAX_ROWS:,}")
+
+
+def merge(original: Row, added: Row, renamed: dict[str, str], stale: Collection[str] = ()) -> Row:
+    """The user's columns, then `added`.
+
+    One that clashes, or is `stale` and must not seem to describe what is added, gets a new name,
+    which is noted in `renamed`.
+    """
+    if original.keys().isdisjoint(added) and original.keys().isdisjoint(stale):
         return {**original, **added}
     row = {}
     for name, value in original.items():
         new = name
-        while new in added or (new != name and new in original):
+        while new in added or new in stale or (new != name and new in original):
             new = renamed[name] = f"input_{new}"
         row[new] = value
     return {**row, **added}
@@ -64,8 +78,16 @@ def json_line(row: Row) -> str:
     return f"{as_json(row)}\n"
 
 
-def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None = None) -> None:
-    """`like` has a typical value for columns that may be all null, to fix their Parquet type."""
+def write_rows(
+    rows: Iterable[Row],
+    path: Path,
+    like: Mapping[str, Any] | None = None,
+    widths: Mapping[str, int] | None = None,
+) -> None:
+    """`like` has a typical value for columns that may be all null, to fix their Parquet type.
+
+    In Excel the columns that have `widths`, once every row has been seen, come first.
+    """
     ending, zipped = suffix(path), path.suffix.lower() == ".gz"
     with replacing(path) as temporary:
         if ending in (".jsonl", ".ndjson", ".json"):
@@ -75,11 +97,18 @@ def write_rows(rows: Iterable[Row], path: Path, like: Mapping[str, Any] | None =
             from semuq._files.parquet import write_parquet
 
             write_parquet(rows, temporary, like or {})
+        elif ending == ".xlsx":
+            from semuq._files.excel import fitted, write_excel
+
+            with _with_names(map(fitted, rows), path.parent) as table:
+                write_excel(*table, temporary, {} if widths is None else widths)
         else:
-            _write_table(rows, ending, zipped, temporary)
+            with _with_names(rows, path.parent) as table, _open_text(temporary, zipped) as stream:
+                _write_csv(*table, stream, "\t" if ending == ".tsv" else ",")
 
 
-def _write_table(rows: Iterable[Row], ending: str, zipped: bool, path: Path) -> None:
+@contextmanager
+def _with_names(rows: Iterable[Row], folder: Path) -> Iterator[tuple[list[str], Iterator[Row]]]:
     """A table's header is known only once every row has been seen."""
     names: Row = {}
 
@@ -87,15 +116,14 @@ def _write_table(rows: Iterable[Row], ending: str, zipped: bool, path: Path) -> 
         names.update(row)
         return row
 
-    with spooled(map(note, rows), path.parent) as again:
-        if ending == ".xlsx":
-            from semuq._files.excel import write_excel
+    with spooled(map(note, rows), folder) as again:
+        yield list(names), again()
 
-            return write_excel(list(names), again(), path)
-        with _open_text(path, zipped) as stream:
-            writer = csv.writer(stream, delimiter="\t" if ending == ".tsv" else ",")
-            for cells in chain([names], (map(row.get, names) for row in again())):
-                writer.writerow(guard_formula(as_text(cell)) for cell in cells)
+
+def _write_csv(names: list[str], rows: Iterable[Row], stream: IO[str], separator: str) -> None:
+    writer = csv.writer(stream, delimiter=separator)
+    for cells in chain([names], (map(row.get, names) for row in rows)):
+        writer.writerow(guard_formula(as_text(cell)) for cell in cells)
 
 
 def _open_text(path: Path, zipped: bool) -> IO[str]:
