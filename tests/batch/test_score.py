@@ -37,13 +37,14 @@ def names(folder):
 
 
 def test_bad_rows_keep_their_place_and_the_others_are_scored(expected):
-    text = jsonl(ROWS[:1]) + "{broken\n\n" + jsonl([{"id": "x", "samples": [{}]}, ROWS[1]])
+    text = jsonl(ROWS[:1]) + "{broken\n\n" + jsonl([{"id": "x", "samples": [[]]}, ROWS[1]])
     done = run("score", "-", input=text)
     first, broken, wrong, last = map(json.loads, done.stdout.splitlines())
     assert [first, last] == expected[:2]
     assert (broken["uncertainty"], broken["reason"]) == (None, "invalid_row")
     assert broken["message"].startswith("line 2: not valid JSON")
-    assert (wrong["id"], wrong["message"]) == ("x", "line 4: 'samples[0]' must be text, not dict")
+    assert wrong["id"] == "x"
+    assert wrong["message"].startswith("line 4: 'samples[0]' must be text, not list")
     assert done.returncode == 0
     assert "Scored 2 of 4 rows" in done.stderr
     assert "invalid_row: 2. The first is line 2" in done.stderr

@@ -29,11 +29,20 @@ def test_output_rows_open_and_score_as_they_did(ending, tmp_path):
         ]
 
 
-def test_a_stopped_score_run_resumes(tmp_path):
+@pytest.mark.parametrize(
+    ("edit", "resumed"),
+    [
+        (lambda lines: lines, 512),
+        (lambda lines: ['{"samples": ["a", "b"]}\n', *lines], 512),
+        (lambda lines: lines[1:], 256),
+    ],
+    ids=["unchanged", "a row put first", "a row taken out"],
+)
+def test_a_stopped_score_run_resumes_with_its_version(tmp_path, edit, resumed):
     unpack("score.jsonl.journal", tmp_path)
     source = unpack("long.jsonl", tmp_path)
-    summary = semuq.score_file(source, out := tmp_path / "score.jsonl")
-    assert (summary.rows, summary.resumed) == (600, 512)
+    source.write_text("".join(edit(source.read_text().splitlines(keepends=True))))
+    assert semuq.score_file(source, out := tmp_path / "score.jsonl").resumed == resumed
     expected = semuq.Scorer("match@1").score_many(read_jsonl(source))
     assert [(row["uncertainty"], row["method_version"]) for row in read_jsonl(out)] == [
         (pytest.approx(result.uncertainty, abs=1e-5), 1) for result in expected
@@ -49,5 +58,6 @@ def test_a_sample_run_draws_only_what_it_lacks(tmp_path):
     assert (summary.resumed, [request.prompt for request in server.requests]) == (3, ["Ghana?"])
     *kept, mended = read_jsonl(out)
     for then, now in zip(read_jsonl(FILES / "sampled.jsonl"), kept, strict=False):
-        assert then.items() <= now.items()
+        assert then["sampling"].items() <= now["sampling"].items()
+        assert then.items() <= (now | {"sampling": then["sampling"]}).items()
     assert (mended["answer"], mended["samples"]) == ("old Ghana?", ["new"] * 3)

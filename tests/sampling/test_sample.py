@@ -8,7 +8,7 @@ import pytest
 
 import semuq
 from support.cli import SEMUQ, run
-from support.endpoint import HANG, Endpoint, completion, error
+from support.endpoint import HANG, Endpoint, call, completion, error
 from support.faults import survive
 
 
@@ -33,8 +33,9 @@ def source(tmp_path):
 
 
 def sample(server, questions, out, **settings):
-    rows = [row if isinstance(row, dict) else {"question": row} for row in questions]
-    return semuq.sample(rows, out, base_url=server.url, **{"n": 3, "concurrency": 4} | settings)
+    return semuq.sample(
+        list(questions), out, base_url=server.url, **{"n": 3, "concurrency": 4} | settings
+    )
 
 
 def test_a_failed_prompt_keeps_its_place_and_is_all_that_is_drawn_again(out):
@@ -116,6 +117,54 @@ def test_settings_that_fail_every_question_stop_the_run(out):
     ):
         sample(server, map(str, range(500)), out)
     assert len(server.requests) < 120
+
+
+@pytest.mark.parametrize("name", ["correct", "Is Correct", "WRONG", "is_hallucination", "mark"])
+def test_nothing_said_of_an_earlier_answer_describes_the_new_one(out, name):
+    row = {"question": "1 + 1?", "answer": "2", "gold": "2", name: True, "answer_logprobs": [-0.1]}
+    row |= {"accept": True, "semuq_format": 1}
+    with Endpoint(lambda request: "-1") as server:
+        summary = sample(server, [row], out, columns={"correct": "mark"} if name == "mark" else {})
+    assert summary.renamed == {
+        k: f"input_{k}" for k in ("answer", name, "answer_logprobs", "accept")
+    }
+    [read] = semuq.read_rows(out)
+    assert (read["answer"], read["gold"]) == ("-1", ["2"])
+    assert not read.keys() & {"correct", "answer_logprobs"}
+
+
+@pytest.mark.parametrize("api", ["responses", "messages"])
+def test_calls_from_another_api_and_a_second_model_are_kept_and_resumed(tmp_path, api):
+    def script(request):
+        return completion([call("look_up", by=request.body["model"])])
+
+    out, choices = tmp_path / "out.csv", {"api": api, "model": "first", "sample_llm": "second"}
+    with Endpoint(script) as server:
+        sample(server, "A", out, **choices)
+        assert sample(server, "A", out, **choices).resumed == 1
+        with pytest.raises(semuq.InputError, match="sample_model was 'second', now 'third'"):
+            sample(server, "A", out, **choices | {"sample_llm": "third"})
+    assert [request.api for request in server.requests] == [api] * 4
+    [row] = semuq.read_rows(out)
+    said = [reply["tool_calls"][0]["function"] for reply in (row["answer"], *row["samples"])]
+    assert [json.loads(one["arguments"])["by"] for one in said] == ["first", *["second"] * 3]
+
+
+def test_long_replies_fit_a_workbook(tmp_path):
+    with Endpoint(lambda request: "Lima. " * 600) as server:
+        sample(server, "AB", out := tmp_path / "x.xlsx", n=10)
+    assert [row["samples"] for row in semuq.read_rows(out)] == [[("Lima. " * 600).strip()] * 10] * 2
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_the_few_samples_that_an_outage_leaves_get_no_score(tmp_path, name):
+    def script(request):
+        return completion(["Lima"]) if request.number < 3 else error(400)
+
+    with Endpoint(script) as server:
+        sample(server, "A", out := tmp_path / name, n=10, concurrency=1)
+    assert next(semuq.read_rows(out))["samples"].count("Lima") == 2
+    assert semuq.score_file(out, tmp_path / "scores.jsonl").reasons == {"sampling_failed": 1}
 
 
 def test_the_command_keeps_columns_and_bad_rows_and_no_key(tmp_path, out):

@@ -5,12 +5,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from semuq._batch.score_job import RESULT_LIKE, ScoreJob, output_row
+from semuq._batch.score_job import RESULT_LIKE, ScoreJob, output_row, typed
 from semuq._errors import InputError
 from semuq._files.columns import Layout
 from semuq._files.record import Record
 from semuq._files.values import plain
-from semuq._scorer import Scorer
+from semuq._scorer import Scorer, method_of
 
 
 class BatchScorer:
@@ -29,25 +29,27 @@ class BatchScorer:
     ) -> None:
         scorer = Scorer(**{"threads": 1} | scoring)
         self._job = ScoreJob(scorer, Layout(dict(columns or {})), explain)
+        self._parts = dict.fromkeys(method_of(scorer).parts, 0.0)
+        # Every batch must have one schema, whichever of its columns happen to be all null.
+        like = RESULT_LIKE | {"parts": self._parts}
+        self._types = {name: pa.array([value]).type for name, value in like.items()}
 
     def __call__(self, batch: Any) -> Any:
         """Take a PyArrow table, a pandas frame or a mapping of arrays; give a PyArrow table."""
         table = _as_table(batch)
-        results = self._job.score(list(self._job.read(table)))
+        results = list(map(typed, self._job.score(self._job.read(table))))
         if len(results) != table.num_rows:
             raise InputError("a batch must have one row for each question, with all its samples")
         if not results:
             return table
+        names = [name for name in results[0] if name not in ("parts", "explanation")]
+        names += ["parts"] * bool(self._parts) + ["explanation"] * self._job.explain
         added = {
-            name: pa.array([result.get(name) for result in results], _TYPES.get(name))
-            for name in [*results[0], *["explanation"] * self._job.explain]
+            name: pa.array([result.get(name) for result in results], self._types.get(name))
+            for name in names
         }
         given = Record("", dict(zip(table.column_names, table.columns, strict=True)))
         return pa.table(output_row(given, added, {}))
-
-
-# Every batch must have one schema, whichever of its columns happen to be all null.
-_TYPES = {name: pa.array([value]).type for name, value in RESULT_LIKE.items()}
 
 
 def _as_table(batch: Any) -> Any:

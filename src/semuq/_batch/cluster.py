@@ -16,10 +16,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from semuq._batch.journal import digest, journal_for
+from semuq._batch.journal import digest, journal_for, journal_path
 from semuq._batch.score_job import Progress, ScoreJob, ScoreSummary
 from semuq._errors import InputError, SemuqError
-from semuq._files.columns import Layout
 from semuq._files.sources import data_files
 from semuq._scorer import Scorer, setup_of
 from semuq._support import extra
@@ -39,8 +38,10 @@ def score_folder(
         for path in data_files(source)
     }
     shards = output.with_name(f".{output.name}.partial")
-    summary = ScoreSummary(job.scorer.method)
-    with journal_for(output, job.settings() | asdict(job.layout)) as journal:
+    job = job.as_begun([journal_path(output), *shards.rglob("*.journal")])
+    summary = job.summary()
+    settings = job.settings() | asdict(job.layout) | {"sort": job.sort or None}
+    with journal_for(output, settings) as journal:
         todo = []
         for name, key in keys.items():
             if (done := journal.get(key)) and (shards / name).exists():
@@ -77,15 +78,17 @@ def _check_folders(source: Path, output: Path) -> None:
         raise InputError(f"the output {output} exists; with --ray, name a new or empty folder")
 
 
-def _for_workers(scorer: Scorer) -> Callable[[], Scorer]:
+def _for_workers(job: ScoreJob) -> Callable[[], ScoreJob]:
     """Workers have another working folder, and a core each."""
     paths = {
         name: str(Path(value).resolve())
         for name in ("embedder", "nli")
-        if isinstance(value := getattr(setup_of(scorer), name), str) and Path(value).exists()
+        if isinstance(value := getattr(setup_of(job.scorer), name), str) and Path(value).exists()
     }
-    make, method = scorer.__reduce__()
-    return partial(make, *method, **paths, threads=1)
+    make, method = job.scorer.__reduce__()
+    scorer = partial(make, *method, **paths, threads=1)
+    rest = job.layout, job.explain, job.sort
+    return lambda: ScoreJob(scorer(), *rest)
 
 
 @contextmanager
@@ -124,7 +127,7 @@ def _run(job: ScoreJob, source: Path, shards: Path, names: list[str]) -> Iterato
     files = ray.data.from_items([{"name": name} for name in names], override_num_blocks=len(names))
     reports = files.map(
         _Worker,
-        fn_constructor_args=(_for_workers(job.scorer), job.layout, job.explain, source, shards),
+        fn_constructor_args=(_for_workers(job), source, shards),
         compute=pool,
         num_cpus=1,
         num_gpus=int(on_gpu),
@@ -147,9 +150,7 @@ def _runs_on_gpu(scorer: Scorer) -> bool:
 class _Worker:
     """Holds one scorer for all the files that it is given."""
 
-    make_scorer: Callable[[], Scorer]
-    layout: Layout
-    explain: bool
+    make_job: Callable[[], ScoreJob]
     source: Path
     shards: Path
     job: ScoreJob | None = None
@@ -160,7 +161,7 @@ class _Worker:
             if not source.exists():
                 raise InputError(f"a worker cannot see {source}; every node needs it at this path")
             shard.parent.mkdir(parents=True, exist_ok=True)
-            self.job = self.job or ScoreJob(self.make_scorer(), self.layout, self.explain)
+            self.job = self.job or self.make_job()
             report = vars(self.job.write(source, shard))
         except (SemuqError, OSError) as error:
             # Raised, it would reach the user wrapped in Ray's tracebacks.

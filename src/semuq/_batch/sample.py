@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from semuq._batch.draws import stored, top_up
 from semuq._batch.journal import Journal, digest, journal_for
 from semuq._errors import InputError, SamplingError
-from semuq._files.columns import Layout
+from semuq._files.columns import Layout, names_of
 from semuq._files.reading import read_records
 from semuq._files.record import Record, spooled
-from semuq._files.writing import check_output, merge, write_rows
+from semuq._files.writing import check_output, check_room, merge, write_rows
 from semuq._replies import FAILED, Usage
 from semuq._sampling.base import (
     DEFAULT_CONCURRENCY,
@@ -28,20 +28,46 @@ from semuq._sampling.base import (
     Sampling,
     checked_sampling,
 )
-from semuq._sampling.connect import LLM, connect
+from semuq._sampling.connect import LLM, connect, sample_model
 from semuq._sampling.rows import drawn_fields, greedy, make_prompt
 from semuq._transport.tasks import for_each, run, together
 
 # So many failures before any success point to the settings, not to the questions.
 _HOPELESS = 50
+# Columns with these roles describe earlier replies. A verdict that stayed could certify new ones.
+_ABOUT_REPLIES = (
+    "correct",
+    "wrong",
+    "answer_logprobs",
+    "answer_tokens",
+    "sample_logprobs",
+    "vectors",
+)
+_RESULTS: tuple[str, ...] = (
+    "uncertainty",
+    "reason",
+    "message",
+    "flags",
+    "n_samples",
+    "p_correct",
+    "accept",
+    "parts",
+)
+_RESULTS += ("explanation", "verdict", "doubtful_words", "leading_rival", "most_agreed")
 
 
 @dataclass(slots=True)
 class SampleSummary:
-    """What `sample` did. Of the `total` rows, `resumed` needed no call. `usage` is this run's.
+    """What `sample` did.
 
-    `failed` and `invalid` have a message for each row that lacks replies, or has no question.
-    `renamed` has the new name of each input column that had to give up its own.
+    Attributes:
+        total: The rows of the input.
+        rows: How many of them are finished.
+        resumed: How many needed no call, since an earlier run had drawn their replies.
+        usage: The tokens and calls of this run.
+        failed: Why replies are lacking, by the row's place. Another run may mend these.
+        invalid: Why a row has no question to ask, by its place.
+        renamed: The new name of each input column that would seem to describe the new replies.
     """
 
     total: int = 0
@@ -67,37 +93,58 @@ def sample(
     logprobs: bool = False,
     columns: Mapping[str, str] | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     progress: Callable[[SampleSummary], object] | None = None,
     **connection: Any,
 ) -> SampleSummary:
-    """Write an answer and `n` samples for each question of `source`, as `semuq sample` does.
+    """Write an answer and samples for each question of `source`, as `semuq sample` does.
 
-    A rerun draws only what is lacking. `source`, `columns` and `sheet` are as for `read_rows`,
-    and the others as for `ask`; `connection` takes the arguments of `LLM`, such as `model`.
-    `progress` is given the summary so far after each row.
+    Replies are kept in a journal beside `output` as they arrive, and the same call then draws
+    only what is lacking. A question whose calls fail is listed in the summary's `failed`. Where
+    no question can succeed, as with a wrong key, it raises `SamplingError`.
+
+    Args:
+        source: A file, a folder, a frame, or an iterable of questions or of mappings.
+        output: A .jsonl, .json, .csv, .tsv, .parquet or .xlsx file.
+        llm: An `LLM`, or anything that `ask` takes as one.
+        n: Samples a question; 10 by default.
+        system: A system prompt.
+        temperature: Of the samples; 1 by default. The answer is drawn at 0.
+        top_p: Of the samples; 0.95 by default.
+        max_tokens: A reply's limit, thinking included; 600 by default.
+        seed: Each sample gets its own seed from this.
+        logprobs: Also store token log-probabilities.
+        columns: As for `read_rows`.
+        sheet: As for `read_rows`.
+        encoding: As for `read_rows`.
+        progress: Is given the summary so far, after each row.
+        **connection: The arguments of `LLM`, such as `base_url`, `model` and `api`.
     """
-    check_output(output := Path(output), source)
+    check_output(output := Path(output).expanduser(), source)
     n, sampling = checked_sampling(
         n, temperature=temperature, top_p=top_p, max_tokens=max_tokens, seed=seed, logprobs=logprobs
     )
     choices = vars(llm) if isinstance(llm, LLM) else connection
-    records = read_records(source, Layout(dict(columns or {}), sheet), "question", labels=False)
+    layout = Layout(dict(columns or {}), sheet, encoding=encoding)
+    records = read_records(source, layout, "question", labels=False)
     summary = SampleSummary()
     with ExitStack() as stack:
         # The whole input is read before anything is paid for.
         questions = stack.enter_context(spooled(_asked(records, system, summary), output.parent))
         if not summary.total:
             raise InputError("the input has no questions")
+        check_room(output, summary.total)
         sampler = connect(llm, **connection)
         stack.callback(lambda: run(sampler.aclose()))
         # What a resumed run must share. The address may change, and it may hold a key.
         settings = {"command": "sample", "model": run(sampler.model()), "n": n, "system": system}
         extra_body = sorted((choices.get("extra_body") or {}).items())
         settings |= asdict(sampling) | {"extra_body": digest(extra_body) if extra_body else None}
+        settings["sample_model"] = run(sample_model(sampler))
         journal = stack.enter_context(journal_for(output, settings, keep=True))
         job = _SampleJob(sampler, n, sampling, journal, summary, progress or id)
         run(for_each(questions(), job.work, choices.get("concurrency", DEFAULT_CONCURRENCY)))
-        write_rows(map(job.row, questions()), output)
+        write_rows((job.row(question, layout) for question in questions()), output)
     return summary
 
 
@@ -141,7 +188,7 @@ class _SampleJob:
         self.summary.rows += 1
         self.progress(self.summary)
 
-    def row(self, question: _Question) -> dict[str, Any]:
+    def row(self, question: _Question, layout: Layout) -> dict[str, Any]:
         record = question.record
         drawn = drawn_fields(
             self._whole(f"{question.key}/answer", 1),
@@ -155,7 +202,9 @@ class _SampleJob:
             for role in ("question", "context")
             if role in record.fields and role not in record.original
         }
-        return merge(record.original, asked | drawn, self.summary.renamed)
+        stale = names_of(_ABOUT_REPLIES, record.original, layout)
+        stale += _RESULTS if "semuq_format" in record.original else ()
+        return merge(record.original, asked | drawn, self.summary.renamed, stale)
 
     async def _finish(self, question: _Question) -> None:
         summary, key = self.summary, question.key

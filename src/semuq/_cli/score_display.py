@@ -4,9 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from semuq._batch.score_job import ScoreSummary
+from semuq._batch.sheet import disputed_fields
 from semuq._cli.display import plain
 from semuq._files.record import Record
-from semuq._rows import message_text
+from semuq._files.values import as_json
+from semuq._methods import METHODS
+from semuq._replies import message_text, read_reply
 
 _ID_WIDTH = 12
 
@@ -16,7 +19,9 @@ def summary_lines(summary: ScoreSummary, seconds: float) -> Iterator[str]:
         yield "The input has no rows."
         return
     scored = summary.rows - summary.reasons.total()
-    line = f"Scored {scored:,} of {summary.rows:,} rows with {summary.method} in {seconds:.1f} s"
+    is_newest = summary.method_version == len(METHODS[summary.method])
+    method = summary.method if is_newest else f"{summary.method}@{summary.method_version}"
+    line = f"Scored {scored:,} of {summary.rows:,} rows with {method} in {seconds:.1f} s"
     if summary.resumed:
         line += f" ({summary.resumed:,} resumed from an earlier run)"
     yield f"{line}." if summary.accepted is None else f"{line}; accepted {summary.accepted:,}."
@@ -43,11 +48,17 @@ def table_lines(scored: Iterable[tuple[Record, dict[str, Any]]], width: int) -> 
         fields = record.fields
         name = record.place if fields.get("id") is None else fields["id"]
         score = "-" if result["uncertainty"] is None else f"{result['uncertainty']:.3f}"
-        texts = [message_text(fields.get("question")), fields.get("answer") or ""]
+        texts = [message_text(fields.get("question")), _said(fields.get("answer"))]
         notes = result["reason"] or " ".join(result["flags"])
         yield _line([name, score, *decision.values(), *texts, notes], widths)
         for detail in _details(result):
             yield _line(["", detail], [_ID_WIDTH, width - _ID_WIDTH - 3])
+
+
+def _said(answer: Any) -> str:
+    if not isinstance(answer, dict):
+        return str(answer or "")
+    return " ".join(f"{call.name}({call.arguments})" for call in read_reply(answer).calls)
 
 
 def _decision(result: dict[str, Any]) -> dict[str, str]:
@@ -60,10 +71,22 @@ def _decision(result: dict[str, Any]) -> dict[str, str]:
 def _details(result: dict[str, Any]) -> Iterator[str]:
     if result["reason"]:
         yield result["message"]
+    if parts := result.get("parts"):
+        yield "parts: " + ", ".join(f"{name} {value:.2f}" for name, value in parts.items())
     if explanation := result.get("explanation"):
         yield from (f"{group['share']:4.0%} {group['text']}" for group in explanation["groups"])
-        if spans := explanation["unsupported"]:
-            yield "unsupported: " + "; ".join(span["text"] for span in spans)
+        for name in ("focus", "unsupported"):
+            if spans := explanation[name]:
+                yield f"{name}: " + "; ".join(span["text"] for span in spans)
+        for field in disputed_fields(explanation):
+            others = (
+                f", or {as_json(o['value'])} ({o['share']:.0%})" for o in field["alternatives"]
+            )
+            said = f"{field['path']}: {as_json(field['value'])}{''.join(others)}"
+            yield f"{field['uncertainty']:.2f} {said}"
+        for sentence in explanation["sentences"]:
+            if (source := sentence["source"]) and source["contradicts"]:
+                yield f"passage {source['passage'] + 1} says: {source['text']}"
 
 
 def _line(cells: list[Any], widths: list[int]) -> str:

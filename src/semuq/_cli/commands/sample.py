@@ -17,7 +17,9 @@ _LISTED = 10
 
 
 def sample(
-    file: Annotated[str, typer.Argument(help="A file of questions, or - for standard input.")],
+    file: Annotated[
+        str, typer.Argument(help="Rows with questions, or one a line; or - for standard input.")
+    ],
     output: Annotated[
         Path, typer.Option("-o", "--output", help="Where the rows go; the name gives the format.")
     ],
@@ -33,6 +35,7 @@ def sample(
                 output,
                 columns=layout.columns,
                 sheet=layout.sheet,
+                encoding=layout.encoding,
                 device=device,
                 progress=lambda so_far: advance(1, str(so_far.usage), total=so_far.total),
                 **llm,
@@ -46,7 +49,7 @@ def sample(
     if len(problems) > _LISTED:
         note(f"... and {len(problems) - _LISTED:,} more; see the column 'error'.")
     for old, new in summary.renamed.items():
-        note(f"The input's column {old!r} is kept as {new!r}.")
+        note(f"The input's column {old!r} is kept as {new!r}: it is not about the new replies.")
     if summary.resumed:
         note(f"{summary.resumed:,} rows came from {output}.journal; delete it to draw them anew.")
     note(f"Wrote {summary.total:,} rows to {output}. This run used {summary.usage}.")

@@ -4,7 +4,6 @@ import shutil
 import sys
 import time
 from dataclasses import asdict
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -22,15 +21,15 @@ from semuq._files.writing import json_line
 
 _FILE = "JSON Lines, JSON, CSV, TSV, Parquet or Excel; a folder of them; - for standard input."
 _OUTPUT = "A .jsonl, .json, .csv, .tsv, .parquet or .xlsx file. A stopped run resumes."
+_EXPLAIN = "Add why: the groups that agree, and the doubtful words or fields."
 _RAY = "Score a folder on this Ray cluster (auto, or HOST:PORT); -o names a new folder."
 
 
 def score(
     file: Annotated[Path, typer.Argument(help=_FILE)],
     output: Annotated[Path | None, typer.Option("--output", "-o", help=_OUTPUT)] = None,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Add the groups of samples that agree.")
-    ] = False,
+    explain: Annotated[bool, typer.Option("--explain", help=_EXPLAIN)] = False,
+    sort: Annotated[bool, typer.Option("--sort", help="Put the most doubtful rows first.")] = False,
     json: Annotated[
         bool, typer.Option("--json", help="Print JSON Lines, not a table, in a terminal too.")
     ] = False,
@@ -39,7 +38,7 @@ def score(
     scorer: ScorerOptions,
     layout: FileOptions,
 ) -> None:
-    """Score stored samples: one output row for each question, in order."""
+    """Score stored answers: one output row for each question, in order."""
     started = time.perf_counter()
     to_file = output is not None and str(output) != "-"
     if ray is not None and not to_file:
@@ -52,25 +51,35 @@ def score(
             advance(completed=summary.rows)
 
         if output and to_file:
-            options = {"explain": explain, "ray": ray, "progress": show, **asdict(layout)}
+            options = {
+                "explain": explain,
+                "sort": sort,
+                "ray": ray,
+                "progress": show,
+                **asdict(layout),
+            }
             summary = score_file(file, output, scorer, **options)
         else:
             as_table = sys.stdout.isatty() and not json
-            summary = _print(ScoreJob(scorer, layout, explain), file, as_table, show)
+            summary = _print(ScoreJob(scorer, layout, explain, sort), file, as_table, show)
     for line in summary_lines(summary, time.perf_counter() - started):
         note(line)
 
 
 def _print(job: ScoreJob, file: Path, as_table: bool, show: Progress) -> ScoreSummary:
-    summary = ScoreSummary(job.scorer.method)
-    chunks = job.chunks(file, summary)
+    summary = job.summary()
+
+    def flush(so_far: ScoreSummary) -> None:
+        sys.stdout.flush()
+        show(so_far)
+
+    scored = job.scored(file, summary, flush)
     if as_table:
-        for line in table_lines(chain.from_iterable(chunks), shutil.get_terminal_size().columns):
-            print(line, flush=True)
-        return summary
-    for chunk in chunks:
-        lines = (json_line(output_row(*scored, summary.renamed)) for scored in chunk)
-        sys.stdout.buffer.write("".join(lines).encode("utf-8", "backslashreplace"))
-        sys.stdout.buffer.flush()
-        show(summary)
+        for line in table_lines(scored, shutil.get_terminal_size().columns):
+            print(line)
+    else:
+        for record, result in scored:
+            line = json_line(output_row(record, result, summary.renamed))
+            sys.stdout.buffer.write(line.encode("utf-8", "backslashreplace"))
+    sys.stdout.flush()
     return summary
