@@ -62,7 +62,7 @@ $y = 2x + 3$ | 2x - y + 3 = 0 | $3+2x$ ≠ y = 2x - 3 | x = 2y + 3
 $\\begin{pmatrix} 1/2 \\\\ 3 \\end{pmatrix}$ | $(0.5, 3)$ ≠ $(3, 0.5)$
 $1 \\pm \\sqrt{19}$ | $\\{1-\\sqrt{19}, 1+\\sqrt{19}\\}$ ≠ $1+\\sqrt{19}$
 $6-5i$ | $-5i+6$ ≠ $6+5i$
-"""
+"""  # noqa: E501
 
 
 def pairs():
@@ -120,8 +120,9 @@ def test_rivals_are_of_one_sort():
 
 
 PIECES = [
-    *"0 1 7 12 000 1969 9999999999 . , : / - − ^ ! % $ € ( ) [ ] { } = < ± | _ \\ x e ½ ² 万 十 一 点 年".split(),
-    *r"\frac \sqrt \boxed{ \infty \log \binom sin half million one point to km per pm July v İ".split(),
+    *"0 1 7 12 000 1969 9999999999 . , : / - − ^ ! % $ € ( ) [ ] { } = < ± | _".split(),
+    *"\\ x e ½ ² 万 十 一 点 年 km per pm July v İ".split(),
+    *r"\frac \sqrt \boxed{ \infty \log \binom sin half million one point to".split(),
     *[" ", " ", " ", "\n", " and ", "answer is ", "**", "٣", "°C", "A", "B"],
 ]
 

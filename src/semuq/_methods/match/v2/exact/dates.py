@@ -8,7 +8,8 @@ from semuq._methods.match.v2.exact.values import Value
 Date = tuple[int | None, int | None, int | None]
 
 _YEAR_FIRST = re.compile(
-    r"(\d{4})(?:([-/.])(\d\d?)\2(\d\d?)(?!\.?\d)|[年년] ?(?:(\d\d?) ?[月월](?: ?(\d\d?) ?[日号일])?)?)"
+    r"(\d{4})(?:([-/.])(\d\d?)\2(\d\d?)(?!\.?\d)"
+    r"|[年년] ?(?:(\d\d?) ?[月월](?: ?(\d\d?) ?[日号일])?)?)"
     r"|(\d\d?)[月월] ?(?:(\d\d?)[日号일])?"
 )
 _YEAR_LAST = re.compile(r"(\d\d?)(?:([-/.])(\d\d?)\2(\d{4})|/(\d\d?)/(\d\d))(?![./-]?\d)")

@@ -13,7 +13,7 @@ Entry = TypeVar("Entry")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Unlike `\w`, this has the vowel signs of Indian scripts.
 LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u064b-\u0652\u0900-\u0963])"
-_HEAD = re.compile(rf"{LETTER}++|.", re.DOTALL)
+_HEAD = re.compile(rf"[a-zA-Z]++(?![^\0-\x7f])|{LETTER}{{1,48}}+|.", re.DOTALL)
 _JOINED = re.compile(rf"{LETTER}(?:{LETTER}|['’]{LETTER}{{2}})|[a-zA-Z]\d")
 _LONGEST = 48
 
@@ -33,15 +33,20 @@ class Phrases(Generic[Entry]):
         self._cased = cased
         self._by_head: dict[str, list[tuple[str, Entry]]] = {}
         for phrase in sorted(entries, key=len, reverse=True):
-            self._by_head.setdefault(_head(phrase), []).append((phrase, entries[phrase]))
+            if head := _HEAD.match(phrase):
+                self._by_head.setdefault(head[0], []).append((phrase, entries[phrase]))
         self.heads = frozenset(self._by_head)
 
     def at(self, text: str, start: int) -> tuple[Entry, int] | None:
         """The entry and where its phrase ends."""
+        head = _HEAD.match(text, start)
+        phrases = head and self._by_head.get(head[0] if self._cased else fold(head[0]))
+        if not phrases:
+            return None
         window = text[start : start + _LONGEST]
         if not self._cased:
             window = fold(window).replace("-", " ")
-        for phrase, entry in self._by_head.get(_head(window), ()):
+        for phrase, entry in phrases:
             if window.startswith(phrase) and not _JOINED.match(window, len(phrase) - 1):
                 return entry, start + len(phrase)
         return None
@@ -50,10 +55,6 @@ class Phrases(Generic[Entry]):
 def fold(text: str) -> str:
     """Lower case, of the same length."""
     return text.replace("İ", "i").lower()
-
-
-def _head(text: str) -> str:
-    return found[0] if (found := _HEAD.match(text)) else ""
 
 
 class Lexicon:

@@ -18,7 +18,8 @@ _HAN_SCALES |= {"億": 10**8, "兆": 10**12, "백": 100, "천": 1000, "만": 10*
 _HAN_PART = re.compile(rf"\d{{1,9}}(?:[.,]\d{{1,4}})?|[{HAN_DIGITS}]+(?:点[{HAN_DIGITS}]+)?|\S")
 _HAN = re.compile(
     rf"(?:(?:\d{{1,9}}(?:[.,]\d{{1,4}})?|[{HAN_DIGITS}]{{1,2}}(?:点[{HAN_DIGITS}]{{1,4}})?|(?=十))"
-    rf"(?:(?!千[米克瓦卡]|兆[瓦帕赫字])[{''.join(_HAN_SCALES)}]){{1,3}}(?: (?=\d+[천만억]))?){{1,8}}"
+    rf"(?:(?!千[米克瓦卡]|兆[瓦帕赫字])[{''.join(_HAN_SCALES)}]){{1,3}}"
+    rf"(?: (?=\d+[천만억]))?){{1,8}}"
     rf"(?:\d{{1,4}}|[{HAN_DIGITS}]{{1,2}})?|[{HAN_DIGITS}]{{1,12}}"
 )
 _DIGITS = re.compile(
@@ -31,7 +32,8 @@ _DIGITS = re.compile(
     r"|(?P<raised>[⁻⁺]?[⁰¹²³⁴-⁹]{1,2})))?"
 )
 _FRACTION = re.compile(
-    rf"(?:(\d{{1,9}})[ -]?)??(?:(?<!\d)(\d{{1,12}})[/⁄]([1-9]\d{{0,11}})(?![\d/]|[.,]\d)|([{VULGAR}]))"
+    rf"(?:(\d{{1,9}})[ -]?)??"
+    rf"(?:(?<!\d)(\d{{1,12}})[/⁄]([1-9]\d{{0,11}})(?![\d/]|[.,]\d)|([{VULGAR}]))"
 )
 _DECIMAL_COMMA_LANGUAGE = re.compile(
     r"[À-ÖØ-öø-ӿ]|\b(?:de[rns]?|das|und|ist|sind|es|l[ae]s?|est|el|una?|por|di|il|het|een|en|og"
@@ -63,7 +65,7 @@ class Numeral(NamedTuple):
 def read_numeral(text: str, at: int) -> Numeral | None:
     """The number that starts at `at`, with any words such as "million" after it."""
     first = text[at : at + 1]
-    if (han := _HAN.match(text, at)) is not None:
+    if not text.isascii() and (han := _HAN.match(text, at)):
         value = _han_value(han[0])
         return Numeral(value, han.end(), _step(value), doubtful=len(han[0]) == 1)
     if first.isalpha():
@@ -88,6 +90,8 @@ def _tidy(value: float) -> float:
 
 
 def _step(value: float) -> float:
+    if isinstance(value, int) and value % 10:
+        return 1
     mantissa, _, exponent = f"{value:.14e}".partition("e")
     return 10.0 ** (int(exponent) - len(mantissa.rstrip("0")) + 2)
 

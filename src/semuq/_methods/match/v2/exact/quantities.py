@@ -194,8 +194,8 @@ def _range(low: Value, high: Value, spaced: bool) -> Value | None:
 
 
 def _as_version(text: str, value: Value) -> Value:
-    """ "Python 3.10" is not Python 3.1."""
-    if value.unit or not value.digits.endswith("0") or not value.digits[:-1].count(".") == 1:
+    """Python 3.10 is not Python 3.1."""
+    if value.unit or not value.digits.endswith("0") or value.digits.count(".") != 1:
         return value
     window = max(value.start - 30, 0), value.start
     if _NAME_BEFORE.search(text, *window) and not _NOT_A_NAME.search(text, *window):

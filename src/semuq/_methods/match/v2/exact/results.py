@@ -10,7 +10,8 @@ from semuq._methods.match.v2.exact.scan import find_values
 from semuq._methods.match.v2.exact.values import Value, same_value
 
 _MATHEMATICAL = re.compile(
-    r"\\[a-z(\[]|\$[^$\s][^$]{0,80}(?<![\s(])\$(?!\d)|[\w)]\^[\w({]|\b\d*[a-z]\)? ?[=<>≤≥] ?[-−]?\d|[√∫]"
+    r"\\[a-z(\[]|\$[^$\s][^$]{0,80}(?<![\s(])\$(?!\d)|[\w)]\^[\w({]"
+    r"|\b\d*[a-z]\)? ?[=<>≤≥] ?[-−]?\d|[√∫]"
     r"|(?i:\b(?:solve|simplify|factori[sz]e|differentiate|derivative|integral)\b)[^\n]{0,80}\d"
 )
 _CALCULATION = re.compile(r"[-+*/x×÷·^] ?\W{0,2}\d[^=\n]{0,40}= ?\W{0,3}\d")

@@ -1,0 +1,233 @@
+"""Tell which kind of answer a text holds, and where in the text it is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from semuq._methods.match.v2.structured.documents import json_end
+from semuq._methods.match.v2.structured.options import Kind
+from semuq._methods.match.v2.structured.python import is_literal
+
+
+class Block(NamedTuple):
+    """`text[start:end]` is of this kind. `language` is the tag of its fence."""
+
+    kind: Kind
+    start: int
+    end: int
+    language: str = ""
+    cut_off: bool = False
+
+
+_FENCE = re.compile(r"(```+|~~~+)(?:[ \t]*([\w+#.-]*)[^\n`]*\n|(json|sql) ?)?")
+_INLINE = re.compile(r"(?<!`)`([^`\n]{1,2000})`")
+_LANGUAGES: dict[str, Kind] = {
+    **dict.fromkeys(("json", "jsonc", "json5", "jsonl"), "json"),
+    **dict.fromkeys(("python", "py", "python3"), "python"),
+    **dict.fromkeys("sql mysql postgres postgresql pgsql sqlite tsql plsql".split(), "sql"),
+}
+_NOT_CODE = frozenset("text txt plaintext markdown md latex tex math".split())
+_SYMBOL = re.compile(r"[`{\[(=;|*~_/-]|SELECT|\A\s*[a-z]")
+_JSON = re.compile(r"\{\s*[\"}]|\[\s*(?:[\"{\[\]\d-]|true|false|null)")
+_OPENS = r"(?:^[ \t]*|(?<=: ))"
+_BARE: dict[Kind, re.Pattern[str]] = {
+    "sql": re.compile(
+        rf"(?m){_OPENS}(?:(?:SELECT|select)\b[^;]{{1,2000}}?\b(?:FROM|from)\s+(?!the |an? )[\w\"`\[(]"
+        r"|SELECT\s+[\w(*'@]|(?i:with\s+(?:recursive\s+)?\w+(?:\s*\([\w, ]*\))?\s+as\s*\("
+        r"|insert\s+into\s+\S+\s*(?:\(|values|select)|update\s+\S+(?:\s+\w+){0,2}\s+set\s+\S+\s*="
+        r"|delete\s+from\s+(?!the |an? )\S+(?:\s+\w+){0,2}?\s*(?:where\b|;|\Z))"
+        r"|(?:CREATE|ALTER|DROP|TRUNCATE)\s+[A-Z]{4}|(?:create|alter|drop) (?:table|index|view) )"
+    ),
+    "python": re.compile(
+        r"(?m)^(?:(?:async )?def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+|, ?\w+)*$"
+        r"|from [\w.]+ import |@\w[\w.]*(?:\(.*)?\n(?:@|def|class|async)"
+        r"|(?:for \w[\w, ]* in|with \w+\().*:\n[ \t]|\w+ = .+\n(?=\w+ = |print\(|for |if |while ))"
+    ),
+    "code": re.compile(
+        r"(?m)^(?:(?:export |async |pub )*(?:function|fn|func|fun)\b[^\n(]{0,60}\(|#include ?[<\"]|#!/"
+        r"|(?:export )?(?:const|let|var) [\w{\[][^\n=]{0,60}=|package \w+;?$|import .*['\";]$"
+        r"|(?:public|private|static|void|int|class|interface|struct)\b[^\n.]{1,120}\{$"
+        r"|\A(?:#.*\n)*(?:\$ )?[a-z][\w.-]{1,20}(?: [^\s,]+){0,3}? (?:--?[a-zA-Z]|\| [a-z]))"
+    ),
+}
+_PROSE_RESUMES = re.compile(r"(?:\n\n|(?<=;)\s)\s*(?<![ \t]{2})(?=[*]*[A-Z][a-z']*,? [a-z`])")
+_STATEMENT = re.compile(r"(?:[\w.]+ ?= ?)?[\w.]*[(\[].*[)\]];?")
+_ABOUT_CODE = re.compile(
+    r"(?m)```|^\s*(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython\b"
+)
+_ASKS_FOR_OUTPUT = re.compile(r"(?i)\b(?:returns?|prints?|printed|output|evaluates?|value|assert)\b")
+_ASKS_TO_WRITE = re.compile(r"(?i)\b(?:write|implement|fix|refactor|rewrite|generate|complete)\b")
+_ASKS_FOR_CODE = re.compile(
+    r"(?i)\b(?:sql|query|json|function|command|script|regex|code|one-liner|how (?:do|can|to))\b"
+)
+_ASKS_FOR_WORDS = re.compile(
+    r"(?i)\A\W*(?:why|is|are|does|should|when|which|explain|describe|compare|what (?:is|does)"
+    r"(?! the (?:\w+ )?(?:command|query|sql|code|syntax)))\b|\bdifference between\b"
+)
+_ANOTHER_TOPIC = re.compile(
+    r"(?i)\b(?:example|usage|use it|output|alternativ\w+|or|also|test\w*|results?|returns?|prints?|if"
+    r"|instead|another|version)\b"
+)
+_RESULT_FOLLOWS = re.compile(r"(?i)(?:\b(?:returns?|is|be|prints?|outputs?):?|:|==|\[ANSWER\])\s*")
+
+
+def row_kind(question: str | None, texts: Sequence[str]) -> Block | None:
+    """A block of the kind by which to compare the texts, of which the first is the answer."""
+    first = recognise(texts[0], question)
+    if first and first.kind == "json":
+        return first
+    # Code beside mostly prose is an illustration. Prose beside mostly code is a disagreement.
+    needed = (len(texts) + 2) // 3 if first else len(texts) // 2 + 1
+    blocks = [first] if first else []
+    for seen, text in enumerate(texts[1:], 1):
+        if len(blocks) + len(texts) - seen < needed:
+            return None
+        if block := recognise(text, question):
+            blocks.append(block)
+    if len(blocks) < needed:
+        return None
+    kinds = Counter(block.kind for block in blocks)
+    kind = first.kind if first and first.kind != "code" else max(kinds, key=kinds.__getitem__)
+    return max((b for b in blocks if b.kind == kind), key=lambda block: bool(block.language))
+
+
+def recognise(text: str, question: str | None) -> Block | None:
+    """The structure that is the text's answer, as opposed to one that only illustrates it."""
+    if question and _asks_for_a_value(question) and (literal := _literal(text)):
+        return literal
+    if not _SYMBOL.search(text):
+        return None
+    if fenced := _fenced(text, question):
+        block = max(fenced, key=lambda block: block.end - block.start)
+        return block if _is_the_answer(block, text, question, 0.2) else None
+    bare = _bare(text, 0, len(text)) or _inline(text, question)
+    if bare and bare.kind != "json" and not _is_the_answer(bare, text, question, 0.4):
+        return None
+    if bare or not (question and _ABOUT_CODE.search(question)):
+        return bare
+    return Block("python", 0, len(text)) if _STATEMENT.fullmatch(text.strip()) else None
+
+
+def blocks_of(text: str, kind: Kind, question: str | None) -> list[Block]:
+    """What to read as `kind`: its fences but for examples and alternatives, or else the text."""
+    if kind == "literal":
+        return [_literal(text) or Block(kind, 0, len(text))]
+    fenced = _fenced(text, question)
+    fitting = [block for block in fenced if block.kind == kind] or fenced
+    if fitting:
+        longest = max(fitting, key=lambda block: block.end - block.start)
+        first, *rest = (block for block in fitting if block.language == longest.language)
+        kept = [first]
+        for block in rest:
+            if kind == "json" or _ANOTHER_TOPIC.search(text, kept[-1].end, block.start):
+                break
+            kept.append(block)
+        return kept
+    bare = _bare(text, 0, len(text))
+    if bare and (bare.kind == kind or kind == "code"):
+        return [bare]
+    if "\n" not in text.strip() and (inline := _longest_inline(text)):
+        return [Block(kind, *inline)]
+    return [Block(kind, 0, len(text))]
+
+
+def _asks_for_a_value(question: str) -> bool:
+    return bool(
+        _ABOUT_CODE.search(question)
+        and _ASKS_FOR_OUTPUT.search(question)
+        and not _ASKS_TO_WRITE.match(question.lstrip())
+        and "JSON" not in question
+    )
+
+
+def _is_the_answer(block: Block, text: str, question: str | None, least: float) -> bool:
+    share = (block.end - block.start) / len(text)
+    if question and _ASKS_FOR_WORDS.search(question[:400]):
+        return share > 0.7
+    asked = question and (_ASKS_TO_WRITE.search(question) or _ASKS_FOR_CODE.search(question))
+    return bool(asked) or share > least or (block.start < 200 and least < 0.4)
+
+
+def _fences(text: str) -> Iterator[tuple[str, int, int, bool]]:
+    at = 0
+    while opener := _FENCE.search(text, at):
+        # A fence inside a JSON string closes nothing: prefer one that opens a line.
+        on_its_line = re.compile(rf"\n[ \t]*({opener[1]})").search(text, opener.end() - 1)
+        multiline = on_its_line and opener[0].endswith("\n")
+        end = on_its_line.start(1) if on_its_line and multiline else text.find(opener[1], opener.end())
+        closed = end >= 0
+        end = end if closed else len(text)
+        yield (opener[2] or opener[3] or "").lower(), opener.end(), end, not closed
+        at = end + len(opener[1])
+
+
+def _fenced(text: str, question: str | None) -> list[Block]:
+    if ("```" not in text and "~~~" not in text) or _JSON.match(text.lstrip()):
+        return []
+    blocks = []
+    for language, start, end, cut_off in _fences(text):
+        body = text[start:end].strip()
+        quoted = question and len(body) > 20 and body in question
+        if body and language not in _NOT_CODE and not quoted:
+            bare = None if language else _bare(text, start, end)
+            kind = _LANGUAGES.get(language) or (bare.kind if bare else "code")
+            blocks.append(Block(kind, start, end, language, cut_off))
+    return blocks[:50]
+
+
+def _bare(text: str, start: int, end: int) -> Block | None:
+    """A structure with no fence, which may follow a sentence."""
+    body = text[start:end]
+    document = _bare_json(body)
+    starts = [(found.start(), kind) for kind, bare in _BARE.items() if (found := bare.search(body))]
+    if starts and not (document and document.start <= min(starts)[0]):
+        first, kind = min(starts, key=lambda start: start[0])
+        first = 0 if first and _STATEMENT.match(body) else first
+        resumes = _PROSE_RESUMES.search(body, first)
+        return Block(kind, start + first, start + resumes.start() if resumes else end)
+    if body.lstrip()[:2].startswith(("[", "{'", "('")) and not (document and not document.cut_off):
+        if is_literal(body):
+            return Block("literal", start, end)
+    return document and document._replace(start=start + document.start, end=start + document.end)
+
+
+def _bare_json(text: str) -> Block | None:
+    if not (found := _JSON.search(text)):
+        return None
+    start, end = found.start(), json_end(text, found.start())
+    before = text[:start].rstrip(" ")
+    is_object = '"' in found[0] or "{" in found[0][1:]
+    if end is None:
+        announced = not before.strip() or before.endswith((":", "\n", ">"))
+        return Block("json", start, len(text), cut_off=True) if announced and is_object else None
+    whole = not before.strip() and not text[end:].strip(" \n.")
+    announced = before.endswith((":", "\n")) and (is_object or "," in text[start:end])
+    if whole or announced or (is_object and end - start > 0.3 * len(text)):
+        return Block("json", start, end)
+    return None
+
+
+def _longest_inline(text: str) -> tuple[int, int] | None:
+    spans = [found.span(1) for found in _INLINE.finditer(text)]
+    return max(spans, key=lambda span: span[1] - span[0], default=None)
+
+
+def _inline(text: str, question: str | None) -> Block | None:
+    """Code in single backticks, with little around it."""
+    if "`" not in text or len(text) > 400 or not (span := _longest_inline(text)):
+        return None
+    asked = question and _ASKS_FOR_CODE.search(question) and " " in text[slice(*span)]
+    return _bare(text, *span) or (Block("code", *span) if asked else None)
+
+
+def _literal(text: str) -> Block | None:
+    """The value that the text is, or that it ends on."""
+    end = len(text.rstrip().removesuffix("[/ANSWER]"))
+    spans = [(0, end), *[fence[1:3] for fence in _fences(text)][-1:]]
+    spans += [found.span(1) for found in _INLINE.finditer(text, max(end - 2000, 0))][-1:]
+    end = len(text[:end].rstrip(" \n.*"))
+    cues = list(_RESULT_FOLLOWS.finditer(text, max(end - 2000, 0), end))[-8:]
+    spans += [(cue.end() + 2 * text.startswith("**", cue.end()), end) for cue in cues]
+    values = [span for span in spans if is_literal(text[slice(*span)])]
+    return Block("literal", *max(values, key=lambda span: (span[1], -span[0]))) if values else None
