@@ -124,10 +124,8 @@ def _is_word(text: str, at: int) -> bool:
     window = max(at - 8, 0), at
     if text[at] == "I":
         return not text[slice(*window)].lower().endswith(("option ", "choice "))
-    return (
-        bool(_SENTENCE_START.search(text, *window))
-        or (text[at - 2 : at] == ": "
-        and (not _ANNOUNCED.search(text, max(at - _WINDOW, 0), at)))
+    return bool(_SENTENCE_START.search(text, *window)) or (
+        text[at - 2 : at] == ": " and (not _ANNOUNCED.search(text, max(at - _WINDOW, 0), at))
     )
 
 

@@ -7,16 +7,16 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from semuq._methods.match.v2.structured.options import (
-    MAX_DEPTH,
     MAX_ITEMS,
     MAX_VALUES,
     Malformed,
     TooLarge,
 )
+from semuq._support import MAX_NESTING
 
 Path = tuple[str | int, ...]
 
-_TOO_DEEP = f"its JSON is nested more than {MAX_DEPTH} deep"
+_TOO_DEEP = f"its JSON is nested more than {MAX_NESTING} deep"
 _BETWEEN_VALUES = re.compile(r"\s*(?:</tool_call>\s*<tool_call>\s*)?(?=\{)")
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]|[^\s,:{}\[\]"]+')
 
@@ -64,14 +64,14 @@ def read_json(source: str, ignored: Sequence[str] = (), root: Path = ()) -> Any:
     if end < len(source):
         raise Malformed
     document = values[0] if len(values) == 1 else values
-    if source.count(",") >= MAX_ITEMS or source.count("[") + source.count("{") > MAX_DEPTH:
+    if source.count(",") >= MAX_ITEMS or source.count("[") + source.count("{") > MAX_NESTING:
         _check_limits(document)
     return _without(document, root, ignored) if ignored else document
 
 
 def _check_limits(document: Any) -> None:
     level, count = [document], 0
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(MAX_NESTING + 1):
         containers = [value for value in level if isinstance(value, dict | list)]
         if not containers:
             return

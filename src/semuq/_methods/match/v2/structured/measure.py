@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from semuq._codes import Flag, Reason
+from semuq._codes import Reason
 from semuq._methods.base import Measure
 from semuq._methods.match.v2.structured.differences import Comparison, Difference
 from semuq._methods.match.v2.structured.documents import frozen, places, read_json
@@ -105,7 +105,9 @@ class _Reader:
 
     def commonest(self, samples: list[_Reply]) -> int:
         read = map(self._read_once, samples)
-        keys = [place if form is _UNREADABLE else (frozen(form),) for place, form in enumerate(read)]
+        keys = [
+            place if form is _UNREADABLE else (frozen(form),) for place, form in enumerate(read)
+        ]
         counts = Counter(key for key in keys if isinstance(key, tuple))
         return max(range(len(keys)), key=lambda place: counts.get(keys[place], 0))  # type: ignore
 
@@ -115,7 +117,7 @@ class _Reader:
         try:
             ours = self._read(answer)
         except Malformed:
-            return _Scored(1.0, self._forms(samples), flags=(Flag.MALFORMED,))
+            return _Scored(1.0, self._forms(samples), flags=("malformed",))
         if self._kind in (None, "json"):
             return self._records(ours, answer, samples)
         return self._programs(ours, answer, samples)
@@ -154,7 +156,9 @@ class _Reader:
 
     def _text_against_calls(self, answer: str, samples: list[_Reply]) -> _Scored:
         texts = [sample.text for sample in samples if not sample.calls]
-        scores = iter(self._disagreement(self._row.question, answer, texts) if texts and answer else ())
+        scores = iter(
+            self._disagreement(self._row.question, answer, texts) if texts and answer else ()
+        )
         doubts = [1.0 if sample.calls else next(scores, 1.0) for sample in samples]
         forms = zip(self._forms(samples), doubts, strict=True)
         return _Scored(sum(doubts) / len(doubts), [f if doubt >= 0.5 else () for f, doubt in forms])
@@ -184,7 +188,11 @@ class _Reader:
         fields = verdicts.fields()
         blocks = [] if answer.calls else self._blocks(answer.text)
         spans = places(answer.text, blocks[0].start, blocks[0].end) if blocks else {}
-        marks = [span for path, span in spans.items() if path in fields and fields[path].uncertainty >= 0.5]
+        marks = [
+            span
+            for path, span in spans.items()
+            if path in fields and fields[path].uncertainty >= 0.5
+        ]
         return _Scored(verdicts.score(), verdicts.signatures(), marks, blocks, (*fields.values(),))
 
     def _differences(self, ours: Any, document: Any, sample: _Reply) -> list[Difference]:
@@ -205,7 +213,9 @@ def _groups(
     for place, signature in enumerate(signatures):
         members[signature].append(place)
     return tuple(
-        Group(samples[group[0]].shown(), len(group) / len(samples), (*(positions[i] for i in group),))
+        Group(
+            samples[group[0]].shown(), len(group) / len(samples), (*(positions[i] for i in group),)
+        )
         for group in sorted(members.values(), key=len, reverse=True)
     )
 

@@ -8,7 +8,6 @@ Kind = Literal["json", "sql", "python", "code", "literal"]
 # For a question and an answer, how far each other text disagrees: 0 to 1, with the cut at 0.5.
 Disagreement = Callable[[str | None, str, Sequence[str]], Sequence[float]]
 
-MAX_DEPTH = 64
 MAX_ITEMS = 2_000  # in one list
 MAX_VALUES = 50_000  # in one document
 MAX_FREE_TEXTS = 1_000  # that differ between the answer and its samples

@@ -4,12 +4,15 @@ import re
 from collections.abc import Hashable
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import accumulate
 
 from semuq._methods.match.v2.structured.options import MAX_CODE_CHARS, Kind, Malformed, TooLarge
 from semuq._methods.match.v2.structured.python import literal_form, python_form
 from semuq._methods.match.v2.structured.recognition import recognise
+from semuq._support import MAX_NESTING
 
-_WORD = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?:#|--|//) .*|\w+(?:\.\d+)?|[<>=!&|]+|[^\s;]""")
+_WORD = re.compile(r"""'[^'\n]*'|"[^"\n]*"|((?:#|--|//) .*)|\w+(?:\.\d+)?|[<>=!&|]+|[^\s;]""")
+_BRACKET = re.compile(r"[()\[\]{}]")
 _MOST_WORDS = 600  # that are aligned one by one, between a common start and a common end
 
 
@@ -18,6 +21,9 @@ def program_form(source: str, kind: Kind, language: str, question: str | None) -
     """Equal for programs that are the same. Raises `Malformed` or `TooLarge`."""
     if len(source) > MAX_CODE_CHARS:
         raise TooLarge(f"its code has more than {MAX_CODE_CHARS:,} characters")
+    steps = (1 if bracket in "([{" else -1 for bracket in _BRACKET.findall(source))
+    if max(accumulate(steps), default=0) > MAX_NESTING:
+        raise TooLarge(f"its code is nested more than {MAX_NESTING} deep")
     try:
         if kind == "literal":
             return literal_form(source)
@@ -56,8 +62,11 @@ def same_program(ours: str, theirs: str) -> bool | None:
 
 def changed_spans(ours: str, theirs: str, kind: Kind) -> list[tuple[int, int]]:
     """The words of our program that theirs changes, leaving out renamings and comments."""
-    a, b = ([w for w in _WORD.finditer(t) if w[0][:3] not in ("-- ", "// ") and w[0][:2] != "# "] for t in (ours, theirs))
-    keys = [[w[0].lower() if kind == "sql" and w[0][0] != "'" else w[0] for w in words] for words in (a, b)]
+    a, b = ([word for word in _WORD.finditer(text) if not word[1]] for text in (ours, theirs))
+    keys = [
+        [w[0].lower() if kind == "sql" and w[0][0] != "'" else w[0] for w in words]
+        for words in (a, b)
+    ]
     pairs = zip(*keys, strict=False)
     shared = next((i for i, (x, y) in enumerate(pairs) if x != y), min(len(a), len(b)))
     window = slice(shared, shared + _MOST_WORDS)

@@ -28,7 +28,7 @@ _LANGUAGES: dict[str, Kind] = {
     **dict.fromkeys("sql mysql postgres postgresql pgsql sqlite tsql plsql".split(), "sql"),
 }
 _NOT_CODE = frozenset("text txt plaintext markdown md latex tex math".split())
-_SYMBOL = re.compile(r"[`{\[(=;|*~_/-]|SELECT|\A\s*[a-z]")
+_SYMBOL = re.compile(r"[`{\[(=;|*~_/^-]|SELECT|\A\s*[a-z]")
 _JSON = re.compile(r"\{\s*[\"}]|\[\s*(?:[\"{\[\]\d-]|true|false|null)")
 _OPENS = r"(?:^[ \t]*|(?<=: ))"
 _BARE: dict[Kind, re.Pattern[str]] = {
@@ -52,11 +52,18 @@ _BARE: dict[Kind, re.Pattern[str]] = {
     ),
 }
 _PROSE_RESUMES = re.compile(r"(?:\n\n|(?<=;)\s)\s*(?<![ \t]{2})(?=[*]*[A-Z][a-z']*,? [a-z`])")
+_SENTENCE = re.compile(r"\A\W{0,3}[A-Z][a-z']*\b|[^\W\d]{2}[.!?。](?:\s|\Z)|\A[^\0-\x7f]")
+_ASKS_FOR_A_LINE = re.compile(
+    r"(?i)\b(?:(?:shell|bash|git|linux|terminal|docker|kubectl) command|regex|regular expression"
+    r"|cron|one-liner|excel formula|xpath|css selector)\b"
+)
 _STATEMENT = re.compile(r"(?:[\w.]+ ?= ?)?[\w.]*[(\[].*[)\]];?")
 _ABOUT_CODE = re.compile(
     r"(?m)```|^\s*(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython\b"
 )
-_ASKS_FOR_OUTPUT = re.compile(r"(?i)\b(?:returns?|prints?|printed|output|evaluates?|value|assert)\b")
+_ASKS_FOR_OUTPUT = re.compile(
+    r"(?i)\b(?:returns?|prints?|printed|output|evaluates?|value|assert)\b"
+)
 _ASKS_TO_WRITE = re.compile(r"(?i)\b(?:write|implement|fix|refactor|rewrite|generate|complete)\b")
 _ASKS_FOR_CODE = re.compile(
     r"(?i)\b(?:sql|query|json|function|command|script|regex|code|one-liner|how (?:do|can|to))\b"
@@ -83,12 +90,16 @@ def row_kind(question: str | None, texts: Sequence[str]) -> Block | None:
     for seen, text in enumerate(texts[1:], 1):
         if len(blocks) + len(texts) - seen < needed:
             return None
-        if block := recognise(text, question):
+        if block := recognise(text, question) or (None if _is_prose(text) else first):
             blocks.append(block)
     if len(blocks) < needed:
         return None
     kinds = Counter(block.kind for block in blocks)
-    kind = first.kind if first and first.kind != "code" else max(kinds, key=kinds.__getitem__)
+    kind = (
+        first.kind
+        if first and first.kind in ("sql", "python")
+        else max(kinds, key=kinds.__getitem__)
+    )
     return max((b for b in blocks if b.kind == kind), key=lambda block: bool(block.language))
 
 
@@ -104,9 +115,15 @@ def recognise(text: str, question: str | None) -> Block | None:
     bare = _bare(text, 0, len(text)) or _inline(text, question)
     if bare and bare.kind != "json" and not _is_the_answer(bare, text, question, 0.4):
         return None
-    if bare or not (question and _ABOUT_CODE.search(question)):
+    if bare or not question or _is_prose(text):
         return bare
-    return Block("python", 0, len(text)) if _STATEMENT.fullmatch(text.strip()) else None
+    if "python" in question.lower() and _STATEMENT.fullmatch(text.strip()):
+        return Block("python", 0, len(text))
+    return Block("code", 0, len(text)) if _ASKS_FOR_A_LINE.search(question) else None
+
+
+def _is_prose(text: str) -> bool:
+    return bool(_SENTENCE.search(text))
 
 
 def blocks_of(text: str, kind: Kind, question: str | None) -> list[Block]:
@@ -155,7 +172,11 @@ def _fences(text: str) -> Iterator[tuple[str, int, int, bool]]:
         # A fence inside a JSON string closes nothing: prefer one that opens a line.
         on_its_line = re.compile(rf"\n[ \t]*({opener[1]})").search(text, opener.end() - 1)
         multiline = on_its_line and opener[0].endswith("\n")
-        end = on_its_line.start(1) if on_its_line and multiline else text.find(opener[1], opener.end())
+        end = (
+            on_its_line.start(1)
+            if on_its_line and multiline
+            else text.find(opener[1], opener.end())
+        )
         closed = end >= 0
         end = end if closed else len(text)
         yield (opener[2] or opener[3] or "").lower(), opener.end(), end, not closed

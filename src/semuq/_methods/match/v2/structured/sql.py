@@ -14,6 +14,7 @@ from semuq._methods.match.v2.structured.options import Malformed
 
 _DIALECTS = ("", "postgres", "mysql", "tsql", "bigquery")
 _STATEMENTS = (exp.Select, exp.Update, exp.Delete)
+_LATER_CLAUSES = (exp.Order, exp.Group, exp.Having)
 _COMMUTING = (exp.EQ, exp.NEQ, exp.Mul, exp.NullSafeEQ)
 _MIRRORED: dict[type, str] = {exp.LT: "GT", exp.LTE: "GTE"}
 _ASIDE_FROM_MEANING = frozenset(("alias", "quoted", "big_int", "materialized"))
@@ -40,8 +41,24 @@ def sql_form(source: str, question: str | None) -> Hashable:
             continue
         statements = [s for s in parsed if s and not isinstance(s, exp.Semicolon)]
         if statements and not any(isinstance(s, exp.Condition | exp.Alias) for s in statements):
+            for statement in statements:
+                _number_inner_aliases(statement)
             return _form(statements, scope)
     raise Malformed
+
+
+def _number_inner_aliases(statement: Any) -> None:
+    """Rename the columns that a subquery or a CTE makes, wherever the query around it uses them."""
+    inner = [a for a in statement.find_all(exp.Alias) if a.find_ancestor(exp.CTE, exp.Subquery)]
+    columns = list(statement.find_all(exp.Column)) if inner else []
+    for number, alias in enumerate(inner):
+        for column in columns:
+            is_input = column.parent_select is alias.parent and not isinstance(
+                column.find_ancestor(exp.Order, exp.Group, exp.Having, exp.Select), _LATER_CLAUSES
+            )
+            if column.name.lower() == alias.alias.lower() and not is_input:
+                column.set("this", exp.to_identifier(f"made {number}"))
+        alias.set("alias", exp.to_identifier(f"made {number}"))
 
 
 def _form(node: Any, scope: _Scope) -> Any:
@@ -50,8 +67,10 @@ def _form(node: Any, scope: _Scope) -> Any:
         return tuple(_form(item, scope) for item in node)
     if not isinstance(node, exp.Expression):
         return " ".join(str(node).lower().split())
-    if ctes := node.ctes if isinstance(node, (exp.Query, *_STATEMENTS)) else ():
-        named = {cte.alias.lower(): f"cte {scope.depth}.{i}" for i, cte in enumerate(ctes)}
+    if ctes := node.args.get("with_"):
+        named = {
+            cte.alias.lower(): f"cte {scope.depth}.{i}" for i, cte in enumerate(ctes.expressions)
+        }
         scope = scope._replace(tables=scope.tables | named)
     if isinstance(node, _STATEMENTS):
         return _statement(node, scope)
@@ -59,7 +78,7 @@ def _form(node: Any, scope: _Scope) -> Any:
 
 
 def _parts(node: Any, scope: _Scope, *left_out: str) -> tuple[Any, ...]:
-    kept = sorted(key for key, value in node.args.items() if value or value == 0 and value is not False)
+    kept = sorted(key for key, value in node.args.items() if value)
     kept = [key for key in kept if key not in _ASIDE_FROM_MEANING and key not in left_out]
     return type(node).__name__, *((key, _form(node.args[key], scope)) for key in kept)
 
@@ -104,6 +123,11 @@ def _condition(node: Any, scope: _Scope) -> Any:
             return "In", _form(node.this, scope), _unordered(_form(node.expressions, scope))
         case exp.Count() if isinstance(node.this, exp.Literal | exp.Star):
             return ("count of rows",)
+        case exp.Insert() if node.this.expressions and isinstance(node.expression, exp.Values):
+            names = _form(node.this.expressions, scope)
+            rows = (_form(row.expressions, scope) for row in node.expression.expressions)
+            named = tuple((len(row), *_unordered(zip(names, row, strict=False))) for row in rows)
+            return _form(node.this.this, scope), named, _parts(node, scope, "this", "expression")
         case exp.Join() if node.side:
             return _parts(node, scope, "kind")
     if isinstance(node, _COMMUTING):
@@ -133,19 +157,19 @@ def _statement(node: Any, outer: _Scope) -> tuple[Any, ...]:
     scope = _with_sources(outer, sources)
     # Inner joins are a set of tables and conditions, however they are written.
     inner = all(
-        join.kind in ("", "INNER", "CROSS") and not (join.side or join.method or join.args.get("using"))
+        join.kind in ("", "INNER", "CROSS")
+        and not (join.side or join.method or join.args.get("using"))
         for join in joins
     )
     conditions = [node.args.get("where"), *(join.args.get("on") for join in joins if inner)]
     selected = node.expressions if isinstance(node, exp.Select) else []
     columns = {column.alias.lower(): column.this for column in selected if column.alias}
     later = scope._replace(columns=columns)
-    written = _form(node.expressions, scope)
+    assigned = ([part.this, part.expression] for part in node.expressions)
     return (
-        _parts(node, scope, "expressions", "joins", "where", "group", "having", "order", "from", "from_"),
-        written if selected else _unordered(written),
-        # An outer query refers to these by name.
-        tuple(columns) if outer.depth or isinstance(node.parent, exp.CTE | exp.Create) else (),
+        _parts(node, scope, "expressions", "joins", "where", "group", "having", "order", "from_"),
+        _form(selected, scope) or _unordered(_form(list(assigned), scope)),
+        tuple(columns) if isinstance(node.parent, exp.Create) else (),
         _unordered(_form(sources, scope)) if inner else _form([sources, joins], scope),
         _unordered(part for c in conditions for part in _operands(c, exp.And, scope)),
         _grouping(node.args.get("group"), selected, later),
@@ -160,7 +184,11 @@ def _with_sources(outer: _Scope, sources: list[Any]) -> _Scope:
     for source in sources:
         name = source.name.lower() if isinstance(source, exp.Table) else ""
         name = cte if (cte := outer.tables.get(name, "")).startswith("cte ") else name
-        label = name if name.startswith("cte ") and name not in seen else f"{depth} {name} {seen.count(name)}"
+        label = (
+            name
+            if name.startswith("cte ") and name not in seen
+            else f"{depth} {name} {seen.count(name)}"
+        )
         tables[source.alias_or_name.lower()] = label
         seen.append(name)
     return _Scope(outer.asked, tables, label if len(sources) == 1 else None, None, depth)

@@ -83,7 +83,9 @@ def _without_optional(tokens: list[Token], source: str) -> list[Token]:
     depth = 0
     for i, token in enumerate(tokens):
         depth += (token.text == "(") - (token.text == ")")
-        in_header = depth > 0 and "for" in source[source.rfind("\n", 0, token.start) + 1 : token.start]
+        in_header = (
+            depth > 0 and "for" in source[source.rfind("\n", 0, token.start) + 1 : token.start]
+        )
         if (token.text == ";" and not in_header) or (token.text == "," and texts[i + 1] in ")]}"):
             dropped.add(i)
         elif token.text == "(" and texts[i + 2 : i + 4] == [")", "=>"]:
@@ -124,8 +126,13 @@ def _parameters(tokens: list[Token], type_first: bool) -> set[int]:
             opened.append(end)
         elif text == ")" and opened:
             start = opened.pop()
-            introduced = {"function", "func", "fn", "fun"}.intersection(texts[max(start - 2, 0) : start])
-            if introduced or (texts[end + 1] in ("{", "=>") and texts[start - 1] not in _CONTROL):
+            introduced = {"function", "func", "fn", "fun"}.intersection(
+                texts[max(start - 2, 0) : start]
+            )
+            typed = texts[start + 2 : start + 3] == [":"]
+            if introduced or (
+                texts[end + 1] in ("{", "=>", ":" * typed) and texts[start - 1] not in _CONTROL
+            ):
                 side, marks = (1, (",", ")")) if type_first else (-1, (",", "("))
                 places.update(i for i in range(start + 1, end) if texts[i + side] in marks)
     return places
