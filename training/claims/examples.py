@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from records import Inventor
-from sets import grounded, group, lines, read
+from sets import grounded, group, lines, read, written
 
 from semuq._methods.match.v2.claims.places import sentences, size
 from semuq._models.verifier.pairs import CONTRADICTED, INVENTED, NO_CLAIM, SUPPORTED, Pair
@@ -63,6 +63,10 @@ def split(text):
     return [text[start:end] for start, end in sentences(text)]
 
 
+def unmarked(text):
+    return re.sub("[⟦⟧]", "", text)
+
+
 def stems(text):
     return {word[:5] for word in WORD.findall(text.lower()) if len(word) > 3 or not word.isascii() or word.isdigit()}
 
@@ -93,7 +97,7 @@ def from_document(document, question, claim, label=SUPPORTED):
 def real_pairs(data):
     """Sentences of one model's reply, each beside the closest of another's reply."""
     for row in read(data, "evouna-pairs"):
-        a, b = (split(re.sub(r"\[?\d*\]|(?<=[a-z ])\d+(?=\.( |$))", "", row[side])) for side in "ab")
+        a, b = (split(re.sub(r"\[?\d*\]|(?<=[a-z])\d+(?=\.( |$))", "", row[side])) for side in "ab")
         for document, claims in ((a, b), (b, a)):
             for claim in claims[:3] if len(" ".join(document)) > 50 else ():
                 yield from_document(document, row["question"], claim, LABELS.get(row["label"], 2))
@@ -173,22 +177,32 @@ def stances(data):
 
 
 def indirect_replies():
-    """A reply that means yes or no is the evidence, and a plain yes or no the claim."""
-    for question, *replies in lines("yes_no"):
-        for index, reply in enumerate(re.sub("[⟦⟧]", "", reply) for reply in replies):
-            right, wrong = ("Yes", "No")[index], ("No", "Yes")[index]
-            yield Example([reply], question, f"{right}.")
-            yield Example([reply], question, f"⟦{wrong}⟧.", CONTRADICTED)
+    """One reply is the evidence. A plain yes or no, or another reply's focus, is the claim."""
+    for *_, question, yes, no in lines("yes_no") + lines("yes_no_languages"):
+        for reply, right, wrong in ((yes, "Yes", "No"), (no, "No", "Yes")):
+            yield Example([unmarked(reply)], question, f"{right}.")
+            yield Example([unmarked(reply)], question, f"⟦{wrong}⟧.", CONTRADICTED)
+    for _, question, *replies in lines("groups"):
+        half = len(replies) // 2
+        for source, reply in enumerate(replies):
+            for index in (0, half):  # the plain replies, which add no details of their own
+                focus = " ".join(re.findall("⟦(.*?)⟧", replies[index]))
+                if (source < half) == (index < half):
+                    yield Example([unmarked(reply)], question, f"{focus}.")
+                else:
+                    yield Example([unmarked(reply)], question, f"⟦{focus}⟧.", CONTRADICTED)
 
 
 def written_examples():
-    for _, question, passage, *claims in lines("grounded"):
-        for claim in claims:
-            yield Example(split(passage), question, claim[2:], "+?-".index(claim[0]))
+    for row in written("train"):
+        for label, kind in enumerate(("supported", "invented", "contradicted")):
+            for claim in row[kind]:
+                marked = claim.replace("[[", "⟦").replace("]]", "⟧")
+                yield Example(split(row["passage"]), row["question"], marked, label)
 
 
 def small_talk():
-    texts = [line[-1] for name in ("openers", "signoffs", "not_in_sources", "no_claim") for line in lines(name)]
+    texts = [line[-1] for name in ("openers", "signoffs", "not_in_sources", "no_claim", "refusals") for line in lines(name)]
     texts += [text for _, kind, text in lines("templates_languages") if kind in ("opener", "signoff")]
     return [part for text in texts for part in split(text) if not re.search("{[AXYR]}", part)]
 
@@ -208,11 +222,11 @@ class Maker:
         }
         self.true = {k: [e for e in pool if e.label == SUPPORTED] for k, pool in self.pools.items()}
         self.false = {k: [e for e in pool if e.label != SUPPORTED] for k, pool in self.pools.items()}
-        texts = {row["text"] for name in ("xquad", "boolq") for row in read(data, name)}
+        texts = {(row["text"], row.get("language", "en")) for name in ("xquad", "boolq") for row in read(data, name)}
         self.documents = [[], []]  # in English, and in other languages
-        for text in sorted(texts):
+        for text, language in sorted(texts):
             if len(parts := [part for part in split(text.lstrip("\ufeff")) if size(part) > 40]) > 2:
-                self.documents[" the " not in text].append(parts)
+                self.documents[language != "en"].append(parts)
         plain = [sentence for document in self.documents[0] for sentence in document]
         names = sorted({word for s in plain for name in NAME.findall(s) for word in name.split()})
         self.inventor = Inventor(self.random, names, plain)
@@ -236,7 +250,7 @@ class Maker:
         shares = {
             "snli": 6, "snli-counterfactual": 5, "breaking-nli": 1.5, "paws-wiki": 7, "real": 20,
             "fever-symmetric": 2, "fool-me-twice": 5, "begin-wow": 4, "summedits": 3,
-            "answers": 9, "stances": 3, "indirect": 1, "written": 5,
+            "answers": 9, "stances": 3, "indirect": 2.5, "written": 2.5,
         }  # fmt: skip
         (name,) = self.random.choices(list(shares), list(shares.values()))
         return self.pick(self.pick((self.true, self.false))[name])
@@ -244,7 +258,7 @@ class Maker:
     def supported(self):
         shares = {
             "real": 40, "paws-wiki": 5, "fool-me-twice": 8, "summedits": 4, "begin-wow": 3,
-            "written": 6, "snli": 2, 0: 12, 1: 20,
+            "written": 2.5, "snli": 2, 0: 12, 1: 20,
         }  # fmt: skip
         (name,) = self.random.choices(list(shares), list(shares.values()))
         if name in self.true:
@@ -337,7 +351,7 @@ class Maker:
         evidence = copied and size(example.claim) > 0.9 * size(example.evidence[0]) and denied(example.evidence[0], "{}")
         if evidence and self.chance() < 0.6:
             both = self.chance() < 0.4
-            claim = re.sub("[⟦⟧]", "", claim) if both else example.claim
+            claim = unmarked(claim) if both else example.claim
             return example._replace(evidence=[evidence], claim=claim, label=0 if both else 2)
         return example._replace(claim=claim, label=CONTRADICTED)
 
@@ -353,18 +367,20 @@ class Maker:
         clause = f", and {clause[2:3].lower()}{clause[3:]}" if not at and " the " in source else clause
         lead, words = re.match(r"(\W*)(.*)", clause).groups()
         claim = f"{example.claim.rstrip('.。।')}{lead}⟦{words}⟧."
-        return example._replace(claim=claim, label=INVENTED, others=tuple(set(example.others) - {source}))
+        return example._replace(claim=claim, label=INVENTED, others=tuple(s for s in example.others if s != source))
 
     def removal(self, example):
         evidence = self.random.sample(example.others, min(len(example.others), self.pick((1, 2, 3))))
         if not evidence or novelty(example.claim, evidence) < 0.5:
             return None
-        return Example(evidence, example.question, f"⟦{example.claim}⟧", INVENTED)
+        return Example(evidence, example.question, f"⟦{example.claim.rstrip('.')}⟧.", INVENTED)
 
     def joined(self):
         parts = [self.supported(), self.pick((self.supported, self.spoiled))()]
         self.random.shuffle(parts)
         if None in parts or sum(size(" ".join([*part.evidence, part.claim])) for part in parts) > 750:
+            return None
+        if not all(" the " in " ".join([*part.evidence, part.claim]).lower() for part in parts):
             return None
         first, second = parts
         claim = first.claim.rstrip(".") + self.pick(JOINS) + self.lower(second.claim)
@@ -390,7 +406,7 @@ class Maker:
         """Add what replies and retrieval add: citations, emphasis, and sentences beside the point."""
         evidence, question, claim, label, others = example
         evidence = list(evidence)
-        for _ in range(self.pick((0, 0, 1, 1, 2))):
+        for _ in range(self.pick((0, 0, 1, 1, 2) if others else (0, 0, 0, 1))):
             other = self.pick(others or self.pick(self.documents[0]))
             harmless = label == SUPPORTED or novelty(claim, evidence) == novelty(claim, [*evidence, other])
             if harmless and other not in evidence and size(" ".join([*evidence, other])) < 520:
@@ -403,6 +419,7 @@ class Maker:
             if self.chance() < 0.06:
                 claim = re.sub(r"(?<= )([A-Z\d]\w+)", r"**\1**", claim, count=1)
         claim = re.sub("{N}", lambda _: self.pick("1234"), claim)
-        if len(claim) > 60 and self.chance() < 0.3 and not others[:0] and (not question or label == NO_CLAIM):
-            question = question or self.pick(["", "", *REQUESTS])
+        if not question and self.chance() < 0.25:
+            topic = " ".join(WORD.findall(self.pick(evidence))[: self.pick((3, 5, 7))])
+            question = self.pick((self.pick(REQUESTS), f"{topic}?", f"what about {topic.lower()}"))
         return Pair(" ".join(evidence), question, claim), label

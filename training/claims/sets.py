@@ -31,6 +31,12 @@ def grounded(data, name, use):
     return [row for row in read(data, name) if uses[crc32(group(row).encode()) % len(uses)] == use]
 
 
+def written(use):
+    """The project's own examples of claims, of which every fourth is kept from the network."""
+    rows = map(json.loads, (TEXT / "claims.jsonl").read_text(encoding="utf-8").splitlines())
+    return [row for row in rows if (crc32(row["passage"].encode()) % 4 == 0) == (use == "fit")]
+
+
 def lines(name, folder=TEXT):
     """The columns of each line of a file of training text."""
     text = (folder / f"{name}.txt").read_text(encoding="utf-8")
