@@ -40,7 +40,13 @@ Keep in mind that|It is worth noting that|In short,|For example,|Good news:|Unfo
 The article explains that|The author argues that|Summary:|Furthermore,|Just so you know,|Answer:
 It's important to note that|Sure,|Of course,|I'm sorry, but|Thanks for asking:|The news reports that"""
 REQUESTS = ["Summarize the text.", "Write a short overview.", "What can you tell me about this?"]
-ECHOES = ["You asked: {}", "Your question is: {}", "{}", "To answer your question, {}", "Question: {}"]
+ECHOES = [
+    "You asked: {}",
+    "Your question is: {}",
+    "{}",
+    "To answer your question, {}",
+    "Question: {}",
+]
 INTRODUCTIONS = [
     'Based on the given passages, here is the answer to "{}":', "Here is what I found on {}:",
     "The passages do not say {}.", "The provided context does not contain information on {}.",
@@ -68,7 +74,11 @@ def unmarked(text):
 
 
 def stems(text):
-    return {word[:5] for word in WORD.findall(text.lower()) if len(word) > 3 or not word.isascii() or word.isdigit()}
+    return {
+        word[:5]
+        for word in WORD.findall(text.lower())
+        if len(word) > 3 or not word.isascii() or word.isdigit()
+    }
 
 
 def novelty(claim, evidence):
@@ -114,7 +124,9 @@ def is_clear(example, probabilities):
 
 def labelled_pairs(data):
     pools = {}
-    for name in "snli snli-counterfactual breaking-nli paws-wiki fever-symmetric fool-me-twice".split():
+    for (
+        name
+    ) in "snli snli-counterfactual breaking-nli paws-wiki fever-symmetric fool-me-twice".split():
         pools[name] = [
             Example(split(untokenised(r["a"])), "", untokenised(r["b"]), LABELS.get(r["label"], 2))
             for r in read(data, name)
@@ -138,7 +150,9 @@ def edited_summaries(data):
             yield from (from_document(document, "", claim) for claim in split(row["answer"]))
         elif len(changed) == 1 and known:
             words = changed[0].split()
-            closest = max((SequenceMatcher(None, k.split(), words) for k in known), key=SequenceMatcher.ratio)
+            closest = max(
+                (SequenceMatcher(None, k.split(), words) for k in known), key=SequenceMatcher.ratio
+            )
             marked = " ".join(
                 " ".join(words[a:b]) if kind == "equal" else f"⟦{' '.join(words[a:b])}⟧"
                 for kind, _, _, a, b in closest.get_opcodes()
@@ -163,7 +177,9 @@ def answered_questions(data, random):
         for answer in [right, *random.sample(wrong, min(len(wrong), 1))]:
             evidence = gold + [other for other in others if answer in other and answer != right][:1]
             said, label = (answer, SUPPORTED) if answer == right else (f"⟦{answer}⟧", CONTRADICTED)
-            way = random.choice(ways) if row["language"] == "en" and random.random() < 0.6 else "{A}"
+            way = (
+                random.choice(ways) if row["language"] == "en" and random.random() < 0.6 else "{A}"
+            )
             yield Example(evidence, row["question"], way.replace("{A}", said), label, others)
 
 
@@ -202,8 +218,14 @@ def written_examples():
 
 
 def small_talk():
-    texts = [line[-1] for name in ("openers", "signoffs", "not_in_sources", "no_claim", "refusals") for line in lines(name)]
-    texts += [text for _, kind, text in lines("templates_languages") if kind in ("opener", "signoff")]
+    texts = [
+        line[-1]
+        for name in ("openers", "signoffs", "not_in_sources", "no_claim", "refusals")
+        for line in lines(name)
+    ]
+    texts += [
+        text for _, kind, text in lines("templates_languages") if kind in ("opener", "signoff")
+    ]
     return [part for text in texts for part in split(text) if not re.search("{[AXYR]}", part)]
 
 
@@ -221,8 +243,14 @@ class Maker:
             "written": list(written_examples()),
         }
         self.true = {k: [e for e in pool if e.label == SUPPORTED] for k, pool in self.pools.items()}
-        self.false = {k: [e for e in pool if e.label != SUPPORTED] for k, pool in self.pools.items()}
-        texts = {(row["text"], row.get("language", "en")) for name in ("xquad", "boolq") for row in read(data, name)}
+        self.false = {
+            k: [e for e in pool if e.label != SUPPORTED] for k, pool in self.pools.items()
+        }
+        texts = {
+            (row["text"], row.get("language", "en"))
+            for name in ("xquad", "boolq")
+            for row in read(data, name)
+        }
         self.documents = [[], []]  # in English, and in other languages
         for text, language in sorted(texts):
             if len(parts := [part for part in split(text.lstrip("\ufeff")) if size(part) > 40]) > 2:
@@ -274,7 +302,11 @@ class Maker:
         if name and self.chance() < 0.6:  # stands in for rewording, which these texts lack
             words = claim.split(" ")
             spare = self.pick(document).split(" ")
-            small = [word for word in spare if len(word) < 4 and word.islower() and not NEGATOR.search(f" {word} ")]
+            small = [
+                word
+                for word in spare
+                if len(word) < 4 and word.islower() and not NEGATOR.search(f" {word} ")
+            ]
             claim = " ".join(
                 word if not word.islower() or NEGATOR.search(f" {word} ") or self.chance() < 0.75
                 else self.pick(small or [word]) if len(word) < 4 else word[:-1] + self.pick(words)[-1:]
@@ -284,15 +316,30 @@ class Maker:
 
     def spoiled(self):
         example = self.supported()
-        ways = (self.number, self.name, self.denial, self.word, self.addition, self.addition, self.removal)
+        ways = (
+            self.number,
+            self.name,
+            self.denial,
+            self.word,
+            self.addition,
+            self.addition,
+            self.removal,
+        )
         return self.pick(ways)(example)
 
     def swapped(self, example, old, new, label=CONTRADICTED):
         """Change the claim, or its evidence, so that the claim alone cannot give the label away."""
         whole = re.compile(rf"(?<![^\W{UNSPACED}]){re.escape(old)}(?![^\W{UNSPACED}]|[.,]\d)")
-        if old.lower() in new.lower() or new.lower() in old.lower() or not whole.search(example.claim):
+        if (
+            old.lower() in new.lower()
+            or new.lower() in old.lower()
+            or not whole.search(example.claim)
+        ):
             return None
-        evidence, question = example.evidence, example.question * (old.lower() not in example.question.lower())
+        evidence, question = (
+            example.evidence,
+            example.question * (old.lower() not in example.question.lower()),
+        )
         if self.chance() < 0.4:
             evidence, new = [whole.sub(lambda _: new, text) for text in evidence], old
         marked = whole.sub(lambda _: f"⟦{new}⟧" if label else new, example.claim, count=1)
@@ -307,7 +354,9 @@ class Maker:
         near = there + pattern.findall(" ".join(example.others))
         near = [new for new in near if new not in example.claim and not stems(new) & stems(old)]
         near = [new for new in near if new.isdigit() == old.isdigit()]
-        return self.swapped(example, old, self.pick(near) if near and self.chance() < 0.6 else fresh(old))
+        return self.swapped(
+            example, old, self.pick(near) if near and self.chance() < 0.6 else fresh(old)
+        )
 
     def number(self, example):
         def fresh(old):
@@ -328,12 +377,20 @@ class Maker:
     def word(self, example):
         kind = self.pick(("same", "different", "different"))
         there = set(WORD.findall(" ".join(example.evidence)))
-        known = [w for w in WORD.findall(example.claim) if w in there and w in self.related[kind] and len(w) > 2]
+        known = [
+            w
+            for w in WORD.findall(example.claim)
+            if w in there and w in self.related[kind] and len(w) > 2
+        ]
         if not known:
             return None
         old = self.pick(known)
         new = self.pick(self.related[kind][old])
-        return None if new in there else self.swapped(example, old, new, CONTRADICTED * (kind != "same"))
+        return (
+            None
+            if new in there
+            else self.swapped(example, old, new, CONTRADICTED * (kind != "same"))
+        )
 
     def denial(self, example):
         def denied(text, form):
@@ -348,7 +405,11 @@ class Maker:
         if not (claim := denied(example.claim, "⟦{}⟧")):
             return None
         copied = novelty(example.claim, example.evidence) == 0 and len(example.evidence) == 1
-        evidence = copied and size(example.claim) > 0.9 * size(example.evidence[0]) and denied(example.evidence[0], "{}")
+        evidence = (
+            copied
+            and size(example.claim) > 0.9 * size(example.evidence[0])
+            and denied(example.evidence[0], "{}")
+        )
         if evidence and self.chance() < 0.6:
             both = self.chance() < 0.4
             claim = unmarked(claim) if both else example.claim
@@ -358,19 +419,29 @@ class Maker:
     def addition(self, example):
         """Append a clause from elsewhere in the document, which the evidence then leaves out."""
         source = self.pick(example.others or self.pick(self.documents[0]))
-        clauses = re.split(r"[,，;] ?(?!\d)|(?= (?:in|with|for|by|because|after|which|to|and|on) )", source)
+        clauses = re.split(
+            r"[,，;] ?(?!\d)|(?= (?:in|with|for|by|because|after|which|to|and|on) )", source
+        )
         at = self.random.randrange(len(clauses))
-        clause = "".join(c if c.startswith(" ") else f", {c}" for c in clauses[at : at + self.pick((1, 1, 2))])
+        clause = "".join(
+            c if c.startswith(" ") else f", {c}" for c in clauses[at : at + self.pick((1, 1, 2))]
+        )
         clause = clause.rstrip(".。।")
         if len(stems(clause)) < 2 or novelty(clause, [*example.evidence, example.question]) < 0.6:
             return None
-        clause = f", and {clause[2:3].lower()}{clause[3:]}" if not at and " the " in source else clause
+        clause = (
+            f", and {clause[2:3].lower()}{clause[3:]}" if not at and " the " in source else clause
+        )
         lead, words = re.match(r"(\W*)(.*)", clause).groups()
         claim = f"{example.claim.rstrip('.。।')}{lead}⟦{words}⟧."
-        return example._replace(claim=claim, label=INVENTED, others=tuple(s for s in example.others if s != source))
+        return example._replace(
+            claim=claim, label=INVENTED, others=tuple(s for s in example.others if s != source)
+        )
 
     def removal(self, example):
-        evidence = self.random.sample(example.others, min(len(example.others), self.pick((1, 2, 3))))
+        evidence = self.random.sample(
+            example.others, min(len(example.others), self.pick((1, 2, 3)))
+        )
         if not evidence or novelty(example.claim, evidence) < 0.5:
             return None
         return Example(evidence, example.question, f"⟦{example.claim.rstrip('.')}⟧.", INVENTED)
@@ -378,7 +449,10 @@ class Maker:
     def joined(self):
         parts = [self.supported(), self.pick((self.supported, self.spoiled))()]
         self.random.shuffle(parts)
-        if None in parts or sum(size(" ".join([*part.evidence, part.claim])) for part in parts) > 750:
+        if (
+            None in parts
+            or sum(size(" ".join([*part.evidence, part.claim])) for part in parts) > 750
+        ):
             return None
         if not all(" the " in " ".join([*part.evidence, part.claim]).lower() for part in parts):
             return None
@@ -400,7 +474,11 @@ class Maker:
         return example._replace(claim=claim, label=NO_CLAIM)
 
     def lower(self, claim):
-        return claim[0].lower() + claim[1:] if re.match(r"(The|It|An?|This|You|In|There)\b", claim) else claim
+        return (
+            claim[0].lower() + claim[1:]
+            if re.match(r"(The|It|An?|This|You|In|There)\b", claim)
+            else claim
+        )
 
     def dressed(self, example):
         """Add what replies and retrieval add: citations, emphasis, and sentences beside the point."""
@@ -408,7 +486,9 @@ class Maker:
         evidence = list(evidence)
         for _ in range(self.pick((0, 0, 1, 1, 2) if others else (0, 0, 0, 1))):
             other = self.pick(others or self.pick(self.documents[0]))
-            harmless = label == SUPPORTED or novelty(claim, evidence) == novelty(claim, [*evidence, other])
+            harmless = label == SUPPORTED or novelty(claim, evidence) == novelty(
+                claim, [*evidence, other]
+            )
             if harmless and other not in evidence and size(" ".join([*evidence, other])) < 520:
                 evidence.insert(self.pick((0, len(evidence))), other)
         if label != NO_CLAIM and len(claim) > 30 and re.search(r" (the|is|a|and) ", claim):

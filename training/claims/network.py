@@ -36,7 +36,9 @@ class Network(torch.nn.Module):
                 self.changes[key] = torch.zeros_like(value)
             elif rank and name.startswith(layers):
                 self.changes[f"{key}/up"] = torch.zeros(len(value), rank)
-                self.changes[f"{key}/down"] = torch.randn(rank, value.shape[1]) / value.shape[1] ** 0.5
+                self.changes[f"{key}/down"] = (
+                    torch.randn(rank, value.shape[1]) / value.shape[1] ** 0.5
+                )
         self.heads = torch.nn.ModuleList(torch.nn.Linear(WIDTH, 2 * CLASSES + 1) for _ in exits)
 
     def weight(self, name):
@@ -55,7 +57,9 @@ class Network(torch.nn.Module):
         def heads(value, weights):
             return F.linear(value, *weights).unflatten(-1, (HEADS, -1)).transpose(-2, -3)
 
-        to_query, to_key, to_value = (self.pair(f"{name}.{p}_proj") for p in ("query", "key", "value"))
+        to_query, to_key, to_value = (
+            self.pair(f"{name}.{p}_proj") for p in ("query", "key", "value")
+        )
         query, key, value = (heads(hidden, part) for part in (to_query, to_key, to_value))
         scale = (3 * WIDTH / HEADS) ** -0.5
         backwards = relative.flip(0).roll(-1, 0)

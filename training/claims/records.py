@@ -63,7 +63,12 @@ class Inventor:
         brief = f"{short}:{minute}" if minute else str(short)
         stored = self.pick((f"{hour:02}:{minute:02}", f"{hour}:{minute}"))
         clock = f"{short}:{minute:02} {half}"
-        return stored, [clock, f"{brief} {half.lower()}", f"{brief}{half.lower()}", f"{hour}:{minute:02}"]
+        return stored, [
+            clock,
+            f"{brief} {half.lower()}",
+            f"{brief}{half.lower()}",
+            f"{hour}:{minute:02}",
+        ]
 
     def value(self, kind):
         """A value as a record stores it, and the ways to write it."""
@@ -140,7 +145,9 @@ class Inventor:
             names = self.random.sample(names, self.random.randint(not fault, len(names)))
             names += [f"⟦{self.pick(fault)}⟧"] if fault else []
             self.random.shuffle(names)
-            return self.pick(ways).format(noun.format(listed(names, "and" if ways is HAS else "or")))
+            return self.pick(ways).format(
+                noun.format(listed(names, "and" if ways is HAS else "or"))
+            )
 
         said = {
             SUPPORTED: [say(HAS, on), say(HAS, on), say(LACKS, off)],
@@ -161,12 +168,20 @@ class Inventor:
             days = f"from {day_name[start]} to {day_name[end]}"
             days = pick((days, f"{day_name[start]} through {day_name[end]}"))
             if end - start < 2:
-                days = "on " + listed([day_name[d] + pick(("", "s")) for d in range(start, end + 1)])
-            days = pick(("every day", "seven days a week", "daily", days)) if end - start == 6 else days
+                days = "on " + listed(
+                    [day_name[d] + pick(("", "s")) for d in range(start, end + 1)]
+                )
+            days = (
+                pick(("every day", "seven days a week", "daily", days))
+                if end - start == 6
+                else days
+            )
             span = [time[1][style] for time in times]
             days, *span = (f"⟦{x}⟧" if mark == i else x for i, x in enumerate((days, *span)))
             span = "from {} to {}".format(*span)
-            return f"{pick(('is open', 'operates', 'opens'))} " + pick((f"{days} {span}", f"{span} {days}"))
+            return f"{pick(('is open', 'operates', 'opens'))} " + pick(
+                (f"{days} {span}", f"{span} {days}")
+            )
 
         true = [say(first, split - 1, (opens, closes))]
         false = [
@@ -204,7 +219,10 @@ class Inventor:
 
     def shown(self, things, as_json):
         """The readings of the places that hold each thing's name, and each of its facts."""
-        nest, key = self.pick(("", "", "attributes", "details")), self.pick(("", "results", "items"))
+        nest, key = (
+            self.pick(("", "", "attributes", "details")),
+            self.pick(("", "results", "items")),
+        )
         shown = {}
         for name, facts in things.items():
             for index, fact in enumerate(facts):
@@ -238,7 +256,9 @@ class Inventor:
                 label = max(label, INVENTED)
                 said.append(f"⟦{pick(ways[SUPPORTED])}⟧")
                 continue
-            kind = SUPPORTED if index != faulty and SUPPORTED in ways else pick([k for k in ways if k])
+            kind = (
+                SUPPORTED if index != faulty and SUPPORTED in ways else pick([k for k in ways if k])
+            )
             label = max(label, kind)
             said.append(pick(ways[kind]))
         kept |= {(other, chosen[0]) for other in things if chance() < 0.7}
@@ -246,7 +266,10 @@ class Inventor:
         order = self.random.sample(list(things), len(things))
         evidence = [
             text
-            for at in sorted(kept & set(shown), key=lambda at: (order.index(at[0]), at[1] or 0, at[1] is not None))
+            for at in sorted(
+                kept & set(shown),
+                key=lambda at: (order.index(at[0]), at[1] or 0, at[1] is not None),
+            )
             for text in shown[at]
         ]
         evidence = [together(evidence or shown[name, None])]

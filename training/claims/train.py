@@ -23,11 +23,18 @@ shared = {}  # what forked workers inherit
 
 def encoded(pair, label):
     """Token ids, the label, and for each token of the claim whether it is at fault."""
-    spans = [(m.start() - 2 * i, m.end() - 2 * i - 2) for i, m in enumerate(re.finditer("⟦.*?⟧", pair.claim))]
+    spans = [
+        (m.start() - 2 * i, m.end() - 2 * i - 2)
+        for i, m in enumerate(re.finditer("⟦.*?⟧", pair.claim))
+    ]
     ids, offsets = shared["encoder"].encode(pair._replace(claim=re.sub("[⟦⟧]", "", pair.claim)))
     faults = [any(a < end and b > start for start, end in spans) for a, b in offsets]
     known = spans or label not in (INVENTED, CONTRADICTED, EITHER_FAULT)
-    return np.array(ids, np.int32), label, np.array(faults if known else [UNKNOWN] * len(faults), np.int8)
+    return (
+        np.array(ids, np.int32),
+        label,
+        np.array(faults if known else [UNKNOWN] * len(faults), np.int8),
+    )
 
 
 def drawn(seed):
@@ -53,7 +60,10 @@ def batches(examples, tokens):
         for chosen in np.array_split(alike, -(-len(alike) * length // tokens)):
             ids, faults = np.zeros((len(chosen), length), int), np.full((len(chosen), length), -2)
             for row, (text, _, fault) in enumerate(examples[index] for index in chosen):
-                ids[row, : len(text)], faults[row, len(text) - len(fault) - 1 : len(text) - 1] = text, fault
+                ids[row, : len(text)], faults[row, len(text) - len(fault) - 1 : len(text) - 1] = (
+                    text,
+                    fault,
+                )
             labels = np.array([examples[index][1] for index in chosen])
             yield chosen, *(torch.from_numpy(array).to(DEVICE) for array in (ids, labels, faults))
 
@@ -79,10 +89,14 @@ def loss(classes, faults, labels, targets):
     logs = classes.log_softmax(-1)
     either = logs[:, INVENTED:NO_CLAIM].logsumexp(-1)
     faulty = (labels != 0) & (labels != NO_CLAIM)
-    exact = torch.where(labels == EITHER_FAULT, either, logs.gather(1, labels.clamp(min=0)[:, None])[:, 0])
+    exact = torch.where(
+        labels == EITHER_FAULT, either, logs.gather(1, labels.clamp(min=0)[:, None])[:, 0]
+    )
     of_claim = -0.96 * torch.where(faulty, (exact + either) / 2, exact) - 0.04 * logs.mean(-1)
     known = targets >= 0
-    of_words = F.binary_cross_entropy_with_logits(faults, targets.clamp(min=0).float(), reduction="none")
+    of_words = F.binary_cross_entropy_with_logits(
+        faults, targets.clamp(min=0).float(), reduction="none"
+    )
     of_words = (of_words * known).sum(1) / known.sum(1).clamp(min=1).sqrt()
     worst = faults.masked_fill(targets == -2, -1e4).amax(1)
     of_worst = F.binary_cross_entropy_with_logits(worst, faulty.float(), reduction="none")
@@ -109,7 +123,10 @@ def train(network, examples, rate, tokens):
         recent.append(losses.detach() / len(ids))
         if step % 200 == 0 or step == len(steps) - 1:
             mean = torch.stack(recent[-200:]).mean(0).cpu().numpy().round(3)
-            print(f"step {step} of {len(steps)}, {time.time() - started:.0f} s, loss {mean}", flush=True)
+            print(
+                f"step {step} of {len(steps)}, {time.time() - started:.0f} s, loss {mean}",
+                flush=True,
+            )
 
 
 def prepare(data, base, count):

@@ -29,7 +29,9 @@ def build_graph(folder: Path, changes: Mapping[str, Any], int8: bool) -> tuple[b
     for name, change in changes.items():
         if name.endswith(".up"):
             name = name.removesuffix(".up")
-            up, down = (changes[f"{name}.{s}"] * changes[f"{name}.{s}.step"] for s in ("up", "down"))
+            up, down = (
+                changes[f"{name}.{s}"] * changes[f"{name}.{s}.step"] for s in ("up", "down")
+            )
             weights[name] = weights[name] + up @ down
         elif not name.endswith((".down", ".step")):
             weights[name] = weights.get(name, 0) + change.astype(np.float32)
@@ -60,7 +62,8 @@ class _Deberta(Graph):
         value = helper.make_tensor_value_info
         inputs = [value("words", TensorProto.FLOAT, ["tokens", self._width])]
         inputs += [
-            value(name, TensorProto.INT64, [None]) for name in ("positions", "distances", "backwards")
+            value(name, TensorProto.INT64, [None])
+            for name in ("positions", "distances", "backwards")
         ]
         outputs = [value(logits, TensorProto.FLOAT, ["tokens", None])]
         graph = helper.make_graph(self._nodes, "verifier", inputs, outputs, self._constants)
@@ -82,7 +85,9 @@ class _Deberta(Graph):
         fused = self._op("Transpose", fused, perm=[1, 2, 0, 3])
         query, key, value = (self._op("Gather", fused, np.int64(part)) for part in range(3))
         queries, keys = (self._relative @ weights[part].T + biases[part] for part in range(2))
-        scores = self._op("Add", self._times(query, key), self._by_distance(query, keys, "distances"))
+        scores = self._op(
+            "Add", self._times(query, key), self._by_distance(query, keys, "distances")
+        )
         turned = self._op("Transpose", self._by_distance(key, queries, "backwards"), perm=[0, 2, 1])
         mixed = self._op("MatMul", self._op("Softmax", self._op("Add", scores, turned)), value)
         return self._rows(self._op("Transpose", mixed, perm=[1, 0, 2]), self._width)

@@ -20,7 +20,9 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 class Verifier:
     """Each pair has a run and a thread to itself, so nothing beside it can change its verdict."""
 
-    def __init__(self, name: str, precision: str, threads: int | None, weights: Path = WEIGHTS) -> None:
+    def __init__(
+        self, name: str, precision: str, threads: int | None, weights: Path = WEIGHTS
+    ) -> None:
         folder = model_folder(name, needs="tokenizer.json")
 
         def build() -> tuple[bytes, Matrix]:

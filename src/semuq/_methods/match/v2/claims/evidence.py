@@ -27,13 +27,12 @@ class Evidence(NamedTuple):
 
 
 class Passages:
-    def __init__(self, reader: Words, passages: Sequence[str], question: str) -> None:
+    def __init__(self, reader: Words, passages: Sequence[str], asked: Claim) -> None:
         self._places = places(passages) or [Place(0, 0, 0, "")]
         self._index = Index(reader, [together([place]) for place in self._places])
         self._sizes = np.array([size(place.text) + 1 for place in self._places])
         owners = [place.passage for place in self._places]
         _, self._firsts, self._owners = np.unique(owners, True, True)
-        asked = reader.claim(question)
         matches = self._index.matches(asked) ** 2
         self._relevance = _shares(asked, matches) @ self._in_context(matches)
 

@@ -1,7 +1,9 @@
 """How well each word of a claim is matched in each place of other texts, by the word table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,10 @@ Mask = NDArray[np.bool_]
 
 _UNRELATED = 0.25  # the cosine that words reach by chance
 _SAME_STEM = 0.8
+_NEGATOR = re.compile(
+    r"\b(?:not?|never|cannot|nicht|kein\w*|pas|jamais|nunca|não|non|niet|nie|не|нет|नहीं)(?![^\s.,])"
+    r"|n['’]t|不|没|ない|ません"
+)
 _FIRST_WORD = 1996  # the table holds single characters, then words from the commonest down
 
 
@@ -23,12 +29,22 @@ _FIRST_WORD = 1996  # the table holds single characters, then words from the com
 class Claim:
     """The words of one sentence, without its punctuation. `weights` is how much each one says."""
 
+    text: str
     rows: words.Words
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
     weights: Floats
     names: Mask
     numbers: Mask
+
+    @property
+    def negative(self) -> bool:
+        return bool(_NEGATOR.search(self.text))
+
+    def among(self, other: "Claim") -> Mask:
+        """Which of its words the other has too."""
+        found: Mask = (self.rows[:, STEM, None] == other.rows[:, STEM]).any(axis=1)
+        return found
 
 
 class Words:
@@ -50,7 +66,7 @@ class Words:
         weights = np.where(numbers | (rows[:, 1] > 0), 1.0, whole)
         names = ((look == words.CAPITAL) | (look == words.UPPER)) & (weights > 0.1)
         names[:1] = False
-        return Claim(rows, starts[kept], ends[kept], weights, names, numbers)
+        return Claim(text, rows, starts[kept], ends[kept], weights, names, numbers)
 
     def vectors(self, rows: words.Words) -> Floats:
         """A number is like no other word, and a word in pieces is only roughly their sum."""
@@ -77,7 +93,12 @@ class Index:
         _, examples, self._spelling = np.unique(rows[:, KEY], True, True)
         self._keys, self._stems = rows[examples, KEY], rows[examples, STEM]
         self._vectors = reader.vectors(rows[examples])
-        self._pairs = _pairs(rows)
+        self._pairs, self._texts = pairs(rows), texts
+
+    @cached_property
+    def negative(self) -> Mask:
+        """Whether each place denies something."""
+        return np.array([bool(_NEGATOR.search(text)) for text in self._texts])
 
     def matches(self, claim: Claim) -> Floats:
         """[words, places]: each word's best match in each place, from 0 to 1."""
@@ -89,10 +110,11 @@ class Index:
 
     def phrases(self, claim: Claim) -> Mask:
         """[words, places]: whether the place has the word after the same word as the claim."""
-        return np.logical_or.reduceat(_pairs(claim.rows)[:, None] == self._pairs, self._firsts, 1)
+        return np.logical_or.reduceat(pairs(claim.rows)[:, None] == self._pairs, self._firsts, 1)
 
 
-def _pairs(rows: words.Words) -> NDArray[np.int64]:
-    pairs = rows[:, STEM].copy()
-    pairs[1:] += (rows[:-1, STEM] + 1) * words.STEMS
-    return pairs
+def pairs(rows: words.Words) -> NDArray[np.int64]:
+    """A number for each word's stem together with the one before it."""
+    both = rows[:, STEM].copy()
+    both[1:] += (rows[:-1, STEM] + 1) * words.STEMS
+    return both

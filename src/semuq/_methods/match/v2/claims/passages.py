@@ -1,0 +1,132 @@
+"""Check the claims of an answer against the passages that it should rest on."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from semuq._methods.match.v2.claims.chatter import asserts
+from semuq._methods.match.v2.claims.evidence import Evidence, Passages
+from semuq._methods.match.v2.claims.fitted import Features, coefficients, sigmoid, weighed
+from semuq._methods.match.v2.claims.marks import marks
+from semuq._methods.match.v2.claims.places import Place, places, together
+from semuq._methods.match.v2.claims.support import Claim, Floats, Words
+from semuq._models.verifier.pairs import CONTRADICTED, INVENTED, NO_CLAIM, SUPPORTED, Pair, Verdict
+from semuq._results import Sentence, Source, Span
+
+Verify = Callable[[Sequence[Pair]], list[Verdict]]
+
+SHARPNESS = 2.0  # the answer's logit is a soft maximum of its claims'; the sharper, the harder
+_QUESTION_CHARS = 300
+
+
+class Finding(NamedTuple):
+    """What is measured of one sentence. `faults` has an entry for each of its words."""
+
+    place: Place
+    claim: Claim
+    evidence: Evidence
+    features: Features
+    faults: Floats
+    asserted: float
+    contradicted: bool = False
+
+
+class Grounding(NamedTuple):
+    uncertainty: float
+    asserts: bool
+    sentences: tuple[Sentence, ...] = ()
+    unsupported: tuple[Span, ...] = ()
+
+
+class Grounder:
+    """Without `verify` it compares words alone, and runs no transformer."""
+
+    def __init__(self, reader: Words, verify: Verify | None) -> None:
+        self._reader, self._verify = reader, verify
+
+    def check(
+        self, question: str | None, answer: str, passages: Sequence[str], explain: bool = False
+    ) -> Grounding:
+        """The uncertainty is that of the least supported claim, or a little more for several."""
+        findings = self.findings(question, answer, passages)
+        weights = coefficients()["words" if self._verify is None else "verifier"]
+        asserted = np.array([finding.asserted for finding in findings])
+        doubts = asserted * sigmoid(np.array([weighed(f.features, weights) for f in findings]))
+        odds = np.sum((doubts / (1 - doubts + 1e-9)) ** SHARPNESS) ** (1 / SHARPNESS)
+        uncertainty = round(float(odds / (1 + odds)), 6)
+        any_claim = uncertainty >= 0.5 or bool((asserted >= 0.5).any())
+        if not explain:
+            return Grounding(uncertainty, any_claim)
+        # Doubts that only together pass the cut are shown where they are greatest.
+        at_fault = doubts >= (min(0.5, doubts.max()) if uncertainty >= 0.5 else 0.5)
+        sentences, spans = [], []
+        for finding, doubt, faulty in zip(findings, doubts, at_fault, strict=True):
+            _, start, end, *_ = finding.place
+            source = _source(finding, bool(faulty), passages)
+            sentences.append(
+                Sentence(answer[start:end], start, end, round(float(doubt), 6), source)
+            )
+            if faulty:
+                spans.append(marks(answer, finding.place, finding.claim, finding.faults))
+        return Grounding(uncertainty, any_claim, tuple(sentences), tuple(chain(*spans)))
+
+    def findings(self, question: str | None, answer: str, passages: Sequence[str]) -> list[Finding]:
+        asked = self._reader.claim((question or "").strip()[-_QUESTION_CHARS:])
+        searched = Passages(self._reader, passages, asked)
+        found = []
+        for place in places([answer]):
+            claim = self._reader.claim(together([place]))
+            if len(claim.rows):
+                found.append(_by_words(place, claim, searched.evidence(claim), asked))
+        if self._verify is None:
+            return found
+        pairs = [Pair(together(f.evidence.chosen), asked.text, f.claim.text) for f in found]
+        return list(map(_by_verdict, found, self._verify(pairs)))
+
+
+def _by_words(place: Place, claim: Claim, evidence: Evidence, asked: Claim) -> Finding:
+    weights = claim.weights * np.where(claim.among(asked), 0.2, 1)
+    total = weights.sum() + 1
+    absent = weights * (1 - evidence.anywhere) ** 2
+    far = weights * (1 - evidence.matches.max(axis=1)) ** 2
+    features = {
+        "unbacked": absent.sum() / total,
+        "amount": np.log1p(absent.sum()),
+        "distance": far.sum() / total,
+        "unphrased": weights @ (1 - evidence.phrased) / total,
+        "names": np.max(absent * claim.names),
+        "numbers": np.max(absent * claim.numbers),
+    }
+    return Finding(place, claim, evidence, features, absent + far, asserts(claim))
+
+
+def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
+    logs = verdict.classes - np.logaddexp.reduce(verdict.classes)
+    starts, ends = np.array(verdict.offsets).T
+    claim = finding.claim
+    within = (starts < claim.ends[:, None]) & (ends > claim.starts[:, None])
+    features = {
+        "doubt": np.logaddexp(logs[INVENTED], logs[CONTRADICTED]) - logs[SUPPORTED],
+        "contradiction": np.exp(logs[CONTRADICTED]),
+        "worst": verdict.faults.max(),
+    }
+    return finding._replace(
+        features=finding.features | features,
+        faults=np.max(within * sigmoid(verdict.faults), axis=1),
+        asserted=1 - float(np.exp(logs[NO_CLAIM])),
+        contradicted=bool(logs[CONTRADICTED] > logs[INVENTED]),
+    )
+
+
+def _source(finding: Finding, at_fault: bool, passages: Sequence[str]) -> Source | None:
+    """The place that shares most with the sound words. What is invented has none."""
+    if finding.asserted < 0.5 or (at_fault and not finding.contradicted):
+        return None
+    evidence, weights = finding.evidence, finding.claim.weights
+    if at_fault:
+        weights = weights * (1 - finding.faults / (finding.faults.max() + 1e-9))
+    shared = weights @ evidence.matches**2 / (weights.sum() + 1)
+    passage, start, end, *_ = evidence.chosen[np.argmax(shared + 0.3 * evidence.relevance)]
+    return Source(passage, passages[passage][start:end], start, end, at_fault)
