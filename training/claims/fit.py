@@ -101,21 +101,23 @@ def sampled_claims(data, reader):
     """Every second biography, with few samples and with many; and its true sentences, spoiled."""
     random, real, made = Random(0), [], []
     for row in read(data, "wikibio-gpt3")[::2]:
-        labels = [label != "accurate" for label in row["sentence_labels"]]
+        texts, labels = row["sentences"], [label != "accurate" for label in row["sentence_labels"]]
+        if not all(len(reader.claim(text).rows) for text in texts):
+            continue
         for count in (3, 6, 10, 20):
-            samples, texts = random.sample(row["samples"], count), row["sentences"]
+            samples = random.sample(row["samples"], count)
             changed = [
                 text if wrong else spoiled(text, random) or text
                 for text, wrong in zip(texts, labels, strict=True)
             ]
             before, after = (
-                Claims(reader).backings(row["question"], list(map(reader.claim, some)), samples)
+                Claims(reader).backing(row["question"], list(map(reader.claim, some)), samples)[0]
                 for some in (texts, changed)
             )
             for at, wrong in enumerate(labels):
-                real.append((wrong, [(before[at].features, 1.0)]))
+                real.append((wrong, [({name: before[name][at] for name in before}, 1.0)]))
                 if changed[at] != texts[at]:
-                    made += [real[-1], (True, [(after[at].features, 1.0)])]
+                    made += [real[-1], (True, [({name: after[name][at] for name in after}, 1.0)])]
     return [(4, real), (1, made)]
 
 

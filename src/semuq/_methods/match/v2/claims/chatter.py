@@ -17,8 +17,6 @@ _TRAITS = 8
 
 def asserts(claim: Claim) -> float:
     """The chance that the sentence asserts something."""
-    if not len(claim.rows):
-        return 0.0
     slots, values = features(claim)
     return float(sigmoid(_weights()[slots] @ values))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
-Features = dict[str, float]
+Features = dict[str, Any]  # each a number, or an array with one for each claim
 
 
 @cache
@@ -19,7 +19,7 @@ def coefficients() -> dict[str, Any]:
     return found
 
 
-def weighed(features: Features, weights: Mapping[str, float]) -> float:
+def weighed(features: Features, weights: Mapping[str, float]) -> Any:
     return weights["bias"] + sum(weights[name] * value for name, value in features.items())
 
 

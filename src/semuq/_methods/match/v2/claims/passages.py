@@ -10,15 +10,14 @@ from semuq._methods.match.v2.claims.chatter import asserts
 from semuq._methods.match.v2.claims.evidence import Evidence, Passages
 from semuq._methods.match.v2.claims.fitted import Features, coefficients, sigmoid, weighed
 from semuq._methods.match.v2.claims.marks import marks
-from semuq._methods.match.v2.claims.places import Place, places, together
-from semuq._methods.match.v2.claims.support import Claim, Floats, Words
+from semuq._methods.match.v2.claims.places import Place, together
+from semuq._methods.match.v2.claims.support import QUESTION_CHARS, Claim, Floats, Words, read_claims
 from semuq._models.verifier.pairs import CONTRADICTED, INVENTED, NO_CLAIM, SUPPORTED, Pair, Verdict
 from semuq._results import Sentence, Source, Span
 
 Verify = Callable[[Sequence[Pair]], list[Verdict]]
 
 SHARPNESS = 2.0  # the answer's logit is a soft maximum of its claims'; the sharper, the harder
-_QUESTION_CHARS = 300
 
 
 class Finding(NamedTuple):
@@ -73,13 +72,12 @@ class Grounder:
         return Grounding(uncertainty, any_claim, tuple(sentences), tuple(chain(*spans)))
 
     def findings(self, question: str | None, answer: str, passages: Sequence[str]) -> list[Finding]:
-        asked = self._reader.claim((question or "").strip()[-_QUESTION_CHARS:])
+        asked = self._reader.claim((question or "").strip()[-QUESTION_CHARS:])
         searched = Passages(self._reader, passages, asked)
-        found = []
-        for place in places([answer]):
-            claim = self._reader.claim(together([place]))
-            if len(claim.rows):
-                found.append(_by_words(place, claim, searched.evidence(claim), asked))
+        found = [
+            _by_words(place, claim, searched.evidence(claim), asked)
+            for place, claim in read_claims(self._reader, answer)
+        ]
         if self._verify is None:
             return found
         pairs = [Pair(together(f.evidence.chosen), asked.text, f.claim.text) for f in found]
@@ -87,7 +85,7 @@ class Grounder:
 
 
 def _by_words(place: Place, claim: Claim, evidence: Evidence, asked: Claim) -> Finding:
-    weights = claim.weights * np.where(claim.among(asked), 0.2, 1)
+    weights = claim.importance(asked)
     total = weights.sum() + 1
     absent = weights * (1 - evidence.anywhere) ** 2
     far = weights * (1 - evidence.matches.max(axis=1)) ** 2

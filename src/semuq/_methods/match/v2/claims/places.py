@@ -52,10 +52,13 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence or item of a list. A very long one comes in parts."""
     for line in _LINE.finditer(text):
         # The splitter takes neither line breaks for spaces, nor half of a surrogate pair.
-        plain = line[1].replace("\n", " ").encode(errors="replace").decode()
+        plain, first = line[1].replace("\n", " ").encode(errors="replace").decode(), line.start(1)
         for found in get_sentence_boundaries("en", plain):
-            start = line.start(1) + found["start_index"]
-            yield from _parts(text, start, start + len(found["text"]))
+            start, sentence = first + found["start_index"], found["text"].rstrip()
+            if sentence[:1].strip() and size(sentence) <= LONGEST:
+                yield start, start + len(sentence)
+            else:
+                yield from _parts(text, start, start + len(sentence))
 
 
 def places(passages: Sequence[str]) -> list[Place]:
@@ -83,10 +86,11 @@ def _prose(text: str) -> Iterator[tuple[int, int, str]]:
     before = ""
     for start, end in sentences(text):
         reading = text[start:end]
-        cells = reading.strip("|").split("|")
-        if "|" in reading and _RULE.fullmatch(reading):
+        if "|" not in reading:
+            yield start, end, reading
+        elif _RULE.fullmatch(reading):
             columns = before.strip("|").split("|")
-        elif len(cells) == len(columns) > 1:
+        elif len(cells := reading.strip("|").split("|")) == len(columns):
             named = (f"{a.strip()}: {b.strip()}" for a, b in zip(columns, cells, strict=True))
             yield start, end, ", ".join(named) + "."
         else:

@@ -1,14 +1,12 @@
 """How well each word of a claim is matched in each place of other texts, by the word table."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semuq._methods.match.v2.claims.places import Place, places, together
 from semuq._models.reader import words
 from semuq._models.reader.words import KEY, LOOKS, PIECES, SHAPE, STEM, Lexicon
 from semuq._models.table import Table
@@ -16,17 +14,14 @@ from semuq._models.table import Table
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
+QUESTION_CHARS = 300  # of a longer question, the end is read
 _UNRELATED = 0.25  # the cosine that words reach by chance
 _SAME_STEM = 0.8
-_NEGATOR = re.compile(
-    r"\b(?:not?|never|cannot|nicht|kein\w*|pas|jamais|nunca|não|non|niet|nie|не|нет|नहीं)(?![^\s.,])"
-    r"|n['’]t|不|没|ない|ません"
-)
+_ECHO = 0.2  # what a word of the question counts for
 _FIRST_WORD = 1996  # the table holds single characters, then words from the commonest down
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(NamedTuple):
     """The words of one sentence, without its punctuation. `weights` is how much each one says."""
 
     text: str
@@ -37,14 +32,18 @@ class Claim:
     names: Mask
     numbers: Mask
 
-    @property
-    def negative(self) -> bool:
-        return bool(_NEGATOR.search(self.text))
+    @classmethod
+    def of_all(cls, claims: Sequence["Claim"]) -> "Claim":
+        arrays = (
+            np.concatenate([claim[i] for claim in claims]) for i in range(1, len(cls._fields))
+        )
+        return cls("", *arrays)
 
-    def among(self, other: "Claim") -> Mask:
-        """Which of its words the other has too."""
-        found: Mask = (self.rows[:, STEM, None] == other.rows[:, STEM]).any(axis=1)
-        return found
+    def importance(self, question: "Claim") -> Floats:
+        """The weights, where words that only repeat the question count for little."""
+        echoes = (self.rows[:, STEM, None] == question.rows[:, STEM]).any(axis=1)
+        weights: Floats = self.weights * np.where(echoes, _ECHO, 1)
+        return weights
 
 
 class Words:
@@ -79,6 +78,12 @@ class Words:
         return vectors
 
 
+def read_claims(reader: Words, answer: str) -> list[tuple[Place, Claim]]:
+    """The sentences, table rows or fields of an answer that have words."""
+    claims = ((place, reader.claim(together([place]))) for place in places([answer]))
+    return [(place, claim) for place, claim in claims if len(claim.rows)]
+
+
 class Index:
     """The words of some places. A search costs a claim's length times their total length."""
 
@@ -93,12 +98,7 @@ class Index:
         _, examples, self._spelling = np.unique(rows[:, KEY], True, True)
         self._keys, self._stems = rows[examples, KEY], rows[examples, STEM]
         self._vectors = reader.vectors(rows[examples])
-        self._pairs, self._texts = pairs(rows), texts
-
-    @cached_property
-    def negative(self) -> Mask:
-        """Whether each place denies something."""
-        return np.array([bool(_NEGATOR.search(text)) for text in self._texts])
+        self._pairs = pairs(rows)
 
     def matches(self, claim: Claim) -> Floats:
         """[words, places]: each word's best match in each place, from 0 to 1."""
