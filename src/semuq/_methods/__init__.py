@@ -11,6 +11,7 @@ DEFAULT_METHOD = "match"
 METHODS = {
     "match": (".match.v1:Match",),
     "judge": (".judge:Judge",),
+    "ground": (".ground:Ground",),
     "seu": (".seu:SEU",),
     "se": (".semantic_entropy:SE",),
     "dse": (".semantic_entropy:DSE",),
