@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from semuq._codes import Reason
+from semuq._codes import Flag, Reason
 from semuq._methods.base import Measure
 from semuq._methods.match.v2.structured.differences import Comparison, Difference
 from semuq._methods.match.v2.structured.documents import frozen, places, read_json
@@ -31,7 +31,7 @@ class _Reply(NamedTuple):
     calls: tuple[ToolCall, ...] = ()
 
     def shown(self) -> str:
-        return "\n".join(f"{name}({arguments})" for name, arguments in self.calls) or self.text
+        return "\n".join(f"{call.name}({call.arguments})" for call in self.calls) or self.text
 
 
 class _Scored(NamedTuple):
@@ -117,7 +117,7 @@ class _Reader:
         try:
             ours = self._read(answer)
         except Malformed:
-            return _Scored(1.0, self._forms(samples), flags=("malformed",))
+            return _Scored(1.0, self._forms(samples), flags=(Flag.MALFORMED,))
         if self._kind in (None, "json"):
             return self._records(ours, answer, samples)
         return self._programs(ours, answer, samples)
@@ -128,8 +128,8 @@ class _Reader:
     def _read(self, reply: _Reply) -> Any:
         if self._kind is None:
             calls = defaultdict(list)
-            for name, arguments in reply.calls:
-                calls[name].append(self._arguments(name, arguments))
+            for call in reply.calls:
+                calls[call.name].append(self._arguments(call.name, call.arguments))
             return dict(calls) or _UNREADABLE
         source = self._source(reply.text)
         if self._kind == "json":
