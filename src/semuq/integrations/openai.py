@@ -1,10 +1,11 @@
 """Give each reply of an OpenAI or Anthropic client a score."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial, reduce, wraps
 from inspect import iscoroutinefunction
+from io import IOBase
 from typing import Any, TypeVar, cast
 from urllib.parse import parse_qsl
 
@@ -25,6 +26,7 @@ Client = TypeVar("Client")
 # The application bounds its own calls; their samples should not queue behind each other.
 _CONCURRENCY = 256
 _ROUTES = {f"/{format.path}": format for format in FORMATS.values()}
+_OMITTED = ("Omit", "NotGiven")
 _WITH_HELPERS = ("chat.completions", "responses", "messages", "beta.messages")
 
 
@@ -123,7 +125,8 @@ class _Calls:
         """Start the samples, and give the call to send. They are cancelled if it fails."""
         choices, options = self._choices, dict(call.get("options", {}))
         options.pop("post_parser", None)  # it runs last, on whichever reply is returned
-        body = {**call["body"], **options.get("extra_json", {})}
+        call["body"] = _reusable(call["body"])
+        body = _as_sent({**call["body"], **options.get("extra_json", {})})
         request = format.request(body)
         choices.plan(request)  # a request that the calibration does not cover is not sent
         query = dict(parse_qsl(path.partition("?")[2])) | dict(options.get("params", {}))
@@ -147,6 +150,25 @@ def _scored_format(path: str, call: dict[str, Any]) -> Format | None:
     waits = body.get("background") is True and not call.get("stream")
     route = path.partition("?")[0].removeprefix("/v1")
     return _ROUTES.get(route) if typed and not waits else None
+
+
+def _reusable(value: Any) -> Any:
+    """An iterator can be read only once, and both the call and its samples need it."""
+    if isinstance(value, Mapping):
+        return {key: _reusable(item) for key, item in value.items()}
+    listed = isinstance(value, list | tuple | Iterator) and not isinstance(value, IOBase)
+    return list(map(_reusable, value)) if listed else value
+
+
+def _as_sent(value: Any) -> Any:
+    """Anthropic's client leaves its objects and omitted arguments in the body until later."""
+    if hasattr(value, "model_dump"):
+        unsent = getattr(value, "__api_exclude__", None)
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude=unsent)
+    if isinstance(value, Mapping):
+        given = (item for item in value.items() if type(item[1]).__name__ not in _OMITTED)
+        return {key: _as_sent(item) for key, item in given}
+    return list(map(_as_sent, value)) if isinstance(value, list) else value
 
 
 def _without_logprobs(error: Exception, sent: dict[str, Any], call: dict[str, Any]) -> Any:
