@@ -138,7 +138,7 @@ class Scorer:
         if hasattr(rows, "columns"):
             from semuq._files.public import frame_rows
 
-            rows = frame_rows(rows)
+            rows = frame_rows(rows, self._method)
         results: list[Result] = []
         remaining = iter(rows)
         while chunk := [self._admit_or_refuse(row) for row in islice(remaining, _ROWS_AT_ONCE)]:

@@ -92,6 +92,7 @@ class Method(ABC):
     model: ClassVar[Literal["embedder", "nli"] | None] = None  # which of `Setup`'s it loads
     heavy: ClassVar[bool] = False  # seconds a row, not milliseconds
     holds_gil: ClassVar[bool] = False  # so only processes give it more cores
+    calls_llm = False  # so a score waits on the network, and costs money
     borrows_llm = False  # it asks the LLM that is answering, so it must run beside that
     parts: ClassVar[tuple[str, ...]] = ()  # the names that `Measure.parts` may have
     # From rows' parts and which of their answers are wrong, the options that fit them best.
