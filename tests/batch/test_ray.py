@@ -94,7 +94,7 @@ def test_a_job_for_gpus_claims_one_and_resumes_after_a_bad_file(ray, address, fo
     (folder / "a.jsonl").write_text(jsonl(questions(10)))
     (folder / "b.parquet").write_text("PAR1 cut short")
     args = [folder, "--ray", address, "-o", tmp_path / "out", "--device", "cuda"]
-    with start(*args) as process:
+    with start(*args, "--method", "match@1") as process:
         wait_for(lambda: not ray.available_resources().get("GPU"), process)
         report = process.stderr.read()
     assert process.returncode == 1
@@ -104,6 +104,7 @@ def test_a_job_for_gpus_claims_one_and_resumes_after_a_bad_file(ray, address, fo
 
     (folder / "b.parquet").unlink()
     assert "(10 resumed" in run("score", *args).stderr
+    assert {row["method_version"] for row in read_jsonl(tmp_path / "out" / "a.jsonl")} == {1}
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["a.jsonl"]
 
 

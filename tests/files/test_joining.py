@@ -26,6 +26,7 @@ def test_rows_of_a_question_join_in_any_order(pairs):
     "table",
     [
         "question,sample\nQ,Lima\nQ ,Cusco",
+        "question,sample\nPer\u00fa?,Lima\nPeru\u0301?,Cusco",
         "id,question,text\n1,Q,Lima\n2,Q,Cusco",
         "id,sample,response\n1,0,Lima\n1,1,Cusco",
         "id,answer,response\n1,Lima,Lima\n1,Lima,Cusco",

@@ -27,7 +27,8 @@ class BatchScorer:
     def __init__(
         self, *, columns: Mapping[str, str] | None = None, explain: bool = False, **scoring: Any
     ) -> None:
-        scorer = Scorer(**{"threads": 1} | scoring)
+        scoring.setdefault("threads", 1)
+        scorer = Scorer(**scoring)
         self._job = ScoreJob(scorer, Layout(dict(columns or {})), explain)
         self._parts = dict.fromkeys(method_of(scorer).parts, 0.0)
         # Every batch must have one schema, whichever of its columns happen to be all null.

@@ -4,6 +4,7 @@ import hashlib
 import pickle
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -105,9 +106,9 @@ def _key(value: Any, apart: list[Any]) -> bytes | None:
 
 
 def _comparable(value: Any) -> str:
-    """A cell as text, without the differences of spacing that nobody sees; "" if it is blank."""
+    """A cell as text, without the differences that nobody sees; "" if it is blank."""
     text = cell_text(value)
-    return "" if text is None else " ".join(str(text).split())
+    return "" if text is None else " ".join(unicodedata.normalize("NFC", str(text)).split())
 
 
 def _choose_key(db: sqlite3.Connection, need: str) -> str:

@@ -95,7 +95,7 @@ def _harness_document(record: Record, key: bytes) -> Record:
     replies = _first(row["resps"])
     if not (isinstance(replies, list) and all(isinstance(r, str | None) for r in replies)):
         replies, record.error = [], "'resps' holds the likelihoods of choices, not written answers"
-    kept = {name: row[name] for name in ("target", "doc") if name in row}
+    kept: Row = {name: row[name] for name in ("target", "doc") if name in row}
     record.original = {"id": row["doc_id"], "question": prompt, **kept, "samples": replies}
     record.from_provider, record.group = True, key.hex()
     return record
