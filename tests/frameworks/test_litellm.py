@@ -9,7 +9,7 @@ import pytest
 
 import semuq
 from support.calibrated import CITIES, labelled_rows
-from support.endpoint import Endpoint, choice, completion
+from support.endpoint import Endpoint, call, completion
 from support.llama import free_port, running
 from support.needs import need
 
@@ -23,8 +23,7 @@ KEY = "sk-0f3c9b7e51d24a68b0c7e9a1d5f48263"
 
 def script(request):
     if request.prompt == "tool":
-        call = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
-        return completion([choice(None, "tool_calls", tool_calls=[call])])
+        return completion([call("visit", city=city) for city in CITIES[: request.n]])
     if request.prompt.startswith("sure") or request.n == 1:
         return "It is Lima"
     return completion(CITIES[: request.n])
@@ -50,6 +49,10 @@ def proxy(tmp_path_factory):
             "guardrails": [
                 {"guardrail_name": "annotate", "litellm_params": {**hook, "n": 4}},
                 {"guardrail_name": "withhold", "litellm_params": {**hook, **strict}},
+                {
+                    "guardrail_name": "withhold calls",
+                    "litellm_params": {**hook, **strict, "withhold_tool_calls": True},
+                },
             ],
         }
         (folder / "config.yaml").write_text(json.dumps(config))
@@ -61,12 +64,12 @@ def proxy(tmp_path_factory):
         with running(command, f"{url}/health/liveliness", env=variables, cwd=folder):
             client = openai.OpenAI(base_url=url, api_key=KEY, max_retries=0)
 
-            def ask(prompt, guardrail, **more):
+            def ask(prompt, guardrail, body=(), **more):
                 upstream.requests.clear()
                 return client.chat.completions.create(
                     model="alias",
                     messages=[{"role": "user", "content": prompt}],
-                    extra_body={"guardrails": [guardrail]},
+                    extra_body={"guardrails": [guardrail], **dict(body)},
                     **more,
                 )
 
@@ -84,6 +87,15 @@ def test_a_reply_gets_its_score_from_samples_that_skip_the_cache(proxy):
     assert samples["temperature"] == 1 and not {"seed", "metadata", "caller"} & samples.keys()
 
 
+def test_samples_carry_all_that_shaped_the_answer_and_nothing_of_the_proxys(proxy):
+    ask, upstream = proxy
+    shaping = {"chat_template_kwargs": {"enable_thinking": False}, "guided_choice": ["Lima"]}
+    ask("sure, shaped", "annotate", shaping, web_search_options={}, frequency_penalty=0.5)
+    own, samples = (request.body for request in upstream.requests)
+    assert shaping.items() <= own.items()
+    assert samples == own | {"n": 4, "temperature": 1, "top_p": 0.95, "max_tokens": 600}
+
+
 def test_a_stream_gets_its_score_on_the_last_chunk(proxy):
     ask, upstream = proxy
     chunks = list(ask("sure, streamed", "annotate", stream=True))
@@ -95,7 +107,11 @@ def test_a_stream_gets_its_score_on_the_last_chunk(proxy):
 def test_only_a_doubtful_answer_is_withheld(proxy):
     ask, _ = proxy
     assert ask("sure", "withhold").semuq["accept"]
-    assert ask("tool", "withhold").semuq["reason"] == "tool_call"
+    assert ask("tool", "withhold").semuq["accept"] is False
+    with pytest.raises(openai.BadRequestError, match="withheld"):
+        ask("tool", "withhold calls")
+    with pytest.raises(openai.BadRequestError, match="n must be 1"):
+        ask("sure", "withhold", n=2)
     with pytest.raises(openai.BadRequestError, match="withheld"):
         ask("torn again", "withhold")
     seen = []

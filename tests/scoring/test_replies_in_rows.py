@@ -71,14 +71,14 @@ def test_an_outage_has_no_score_live_or_stored(status):
 def endpoint():
     scripted = {}
     with Endpoint(lambda request: completion(scripted[request.body["temperature"]])) as server:
-        yield scripted, semuq.LLM(base_url=server.url, model="m")
+        yield scripted, server.url
 
 
 @given(st.sampled_from(CHOICES), st.lists(st.sampled_from(CHOICES), min_size=2, max_size=6))
 def test_the_same_replies_get_the_same_score_live_and_stored(endpoint, answer, samples):
-    scripted, llm = endpoint
+    scripted, url = endpoint
     scripted.update({0: [answer], 1: samples})
-    live = semuq.ask(QUESTION, llm, n=len(samples), max_tokens=50)
+    live = semuq.ask(QUESTION, base_url=url, model="m", n=len(samples), max_tokens=50)
     raw = semuq.score(samples, QUESTION, answer)
     [stored] = semuq.Scorer().score_many([json.loads(json.dumps(live.to_dict()))])
     assert live.uncertainty == raw.uncertainty == stored.uncertainty

@@ -100,7 +100,7 @@ def test_threads_can_share_a_scorer(scorer):
 @pytest.mark.parametrize(
     ("choice", "cause"),
     [
-        ({"method": "cosine"}, "choose one of match, seu"),
+        ({"method": "cosine"}, "choose one of match, .*seu"),
         ({"method": "seu@9"}, "no version 9"),
         ({"precision": "int4"}, "'int8' or 'float32'"),
         ({"threads": 0}, "at least 1"),
