@@ -12,6 +12,7 @@ from semuq._replies.messages import Messages
 from semuq._replies.responses import Responses
 from semuq._replies.streams import Event, EventParser, Tail
 from semuq._replies.text import is_blank, message_text, part, read_text
+from semuq._replies.thinking import may_hold_thinking
 from semuq._replies.tokens import read_tokens
 
 __all__ = [
@@ -46,7 +47,8 @@ def read_reply(value: Any) -> Reply:
     Raises `TypeError` for anything else, such as a JSON answer that has a key called "text".
     """
     if isinstance(value, str):
-        return read_text(value, None, False)
+        plain = value[:1].isalnum() and value.isascii() and not may_hold_thinking(value)
+        return Reply(value) if plain else read_text(value, None, False)
     body = value.model_dump(warnings=False) if hasattr(value, "model_dump") else value
     if isinstance(body, Mapping):
         if reader := format_of(body):

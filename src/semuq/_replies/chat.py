@@ -120,15 +120,16 @@ def _gathered(pieces: list[Any]) -> Json:
     deltas = [_delta(piece) for piece in pieces]
     content = [item for delta in deltas for item in parts(delta.get("content"))]
     calls = defaultdict(list)
+    ids: dict[int, str] = {}
     for delta in deltas:
         for call in part(delta, "tool_calls", list):
             # Some servers give each call an id and no index, or all of them the index 0.
-            index, named = part(call, "index", int), part(part(call, "function"), "name", str)
-            known = [key for key in calls if key[0] == index]
-            place = (index, part(call, "id", str)) if named or not known else known[-1]
-            calls[place].append(part(call, "function") or part(call, "custom"))
+            index, piece = part(call, "index", int), part(call, "function") or part(call, "custom")
+            if piece.get("name") and part(call, "id", str):
+                ids[index] = call["id"]
+            calls[index, ids.get(index)].append(piece)
         if older := part(delta, "function_call"):
-            calls[0, ""].append(older)
+            calls[0, None].append(older)
     message = {**merged(deltas), "content": content, "tool_calls": list(map(_call, calls.values()))}
     if all(isinstance(item, str) for item in content):
         message["content"] = "".join(content)

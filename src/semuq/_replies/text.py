@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from semuq._replies.base import Reply
-from semuq._replies.thinking import answer_span
+from semuq._replies.thinking import answer_span, may_hold_thinking
 
 _NO_ANSWER = ("content_filter", "refusal", "error", "tool_calls", "unreadable")
 
@@ -14,7 +14,7 @@ def read_text(text: str, finish_reason: str | None = None, strip: bool = True) -
     """The text after any thinking."""
     if finish_reason in _NO_ANSWER:
         return Reply(None, finish_reason)
-    if (span := answer_span(text)) is None:
+    if (span := answer_span(text) if may_hold_thinking(text) else (0, 0)) is None:
         return Reply(None, "length", None, True)
     start, end = span
     if thought := start > 0:

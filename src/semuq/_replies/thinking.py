@@ -22,16 +22,23 @@ _SENTENCE_GOES_ON = re.compile(r" +[a-z(]|[.,;:!?)'\"`]|</| *\Z")
 _MOST_CLOSERS = 32  # each costs a look at the text before it
 
 
+def may_hold_thinking(text: str) -> bool:
+    """A quick look, made of every text that is scored. Searching for one character is fastest."""
+    if "<" in text or "[" in text or "◁" in text or text.startswith(("analysis", "assistantfinal")):
+        lower = text.lower()
+        return "think" in lower or "thought" in lower or "channel" in lower or "tfinal" in lower
+    return False
+
+
 def answer_span(text: str) -> tuple[int, int] | None:
     """The answer's place, after any thinking; None where the thinking never ends.
 
     The opening marker is often in the prompt, not the reply, so a closing one is enough.
     """
     start = 0
-    if "</" in text or "[/" in text or "|>" in text or "◁" in text or "assistantfinal" in text:
-        for closer in islice(_CLOSER.finditer(text), _MOST_CLOSERS):
-            if not _is_mention(text, start, closer):
-                start = closer.end()
+    for closer in islice(_CLOSER.finditer(text), _MOST_CLOSERS):
+        if not _is_mention(text, start, closer):
+            start = closer.end()
     if _OPENS.match(text, start):
         return None
     if not start:

@@ -8,7 +8,7 @@ from semuq._codes import Flag
 from semuq._errors import InputError
 from semuq._replies import is_blank, message_text
 from semuq._replies.text import is_history
-from semuq._rows import parse_row
+from semuq._rows import parse_row, settled
 from semuq._sampling.base import Draw, Prompt, Sampler, Sampling, as_messages
 from semuq._transport.tasks import together
 
@@ -54,15 +54,14 @@ def asked(prompt: Prompt, context: Any = None, whole: bool = False) -> dict[str,
     """
     messages = plain_messages(as_messages(prompt))
     turns = [i for i, message in enumerate(messages) if message.get("role") == "user"]
-    shown = [message_text(message) for message in messages]
-    others = [text for i, text in enumerate(shown) if i not in turns[-1:]]
+    question = message_text(messages[turns[-1]]) if turns else ""
+    others = [message for i, message in enumerate(messages) if i not in turns[-1:]]
     given = parse_row({"context": context})
     if whole:
-        chat = others if given.passages or isinstance(prompt, str) else shown
-        context = [*given.passages, *filter(None, chat)]
+        chat = others if given.passages or isinstance(prompt, str) else messages
+        context = [*given.passages, *filter(None, parse_row({"context": chat}).passages)]
     else:
-        context = "\n".join(filter(None, [given.context, *others]))
-    question = shown[turns[-1]] if turns else ""
+        context = "\n".join(filter(None, [given.context, *map(message_text, others)]))
     return {"question": question, "context": context} if context else {"question": question}
 
 
@@ -81,10 +80,7 @@ async def draw_row(sampler: Sampler, prompt: Prompt, n: int, sampling: Sampling)
 
 def drawn_fields(answer: Draw, samples: Draw, logprobs: bool) -> dict[str, Any]:
     """`sampling.error` is there only when a call failed; drawing again may then mend the row."""
-    replies = answer.replies + samples.replies
-    if any(reply.after_thought for reply in replies):
-        replies = tuple(reply.without_cut_thought() for reply in replies)
-    first, *rest = replies
+    (first, *rest), flags = settled(answer.replies + samples.replies)
     row: dict[str, Any] = {"answer": first.stored() or "", "samples": [r.stored() for r in rest]}
     if logprobs:
         row["answer_logprobs"] = first.logprobs and list(first.logprobs)
@@ -93,7 +89,7 @@ def drawn_fields(answer: Draw, samples: Draw, logprobs: bool) -> dict[str, Any]:
             row["answer_tokens"] = [
                 {"token": t.text, "logprob": t.logprob, "top": list(t.top)} for t in first.tokens
             ]
-    record = _record(answer, replace(samples, replies=tuple(rest)))
+    record = _record(answer, replace(samples, replies=tuple(rest), flags=samples.flags + flags))
     return {**row, "sampling": record, "usage": asdict(answer.usage + samples.usage)}
 
 
@@ -102,16 +98,11 @@ def _record(answer: Draw, samples: Draw) -> dict[str, Any]:
     record = dict(samples.used or {"model": answer.used.get("model")})
     if "temperature" in answer.used:
         record["answer_temperature"] = answer.used["temperature"]
-    reasons = {reply.finish_reason for reply in whole.replies}
     # A limit below the default was set to cut replies short; at or above it, they should end.
     roomy = (record.get("max_tokens") or 0) >= Sampling().max_tokens
     cut = [reply.may_be_thinking for reply in samples.replies]
     # The samples that finish are the easy ones, and their agreement says nothing of the rest.
     most_ran_out = 2 * sum(reply.ran_out for reply in samples.replies) > len(cut)
-    found = {
-        Flag.CUT_OFF: "length" in reasons,
-        Flag.UNFINISHED: most_ran_out or (roomy and bool(cut) and all(cut)),
-        Flag.FILTERED: bool(reasons & {"content_filter", "refusal"}),
-    }
-    record["flags"] = [str(flag) for flag in (*whole.flags, *filter(found.get, found))]
+    unfinished = most_ran_out or (roomy and bool(cut) and all(cut))
+    record["flags"] = [str(flag) for flag in (*whole.flags, *[Flag.UNFINISHED] * unfinished)]
     return {**record, "error": whole.error} if whole.error else record
