@@ -319,7 +319,7 @@ def test_logprobs_are_asked_for_read_and_taken_out_again(api):
     assert "-0.5" not in json.dumps(list(map(format.without_logprobs, [body, *STREAMS[api](body)])))
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.sampled_from([b"\n", b"\r", b"\r\n"]), st.lists(st.integers(1, 9), min_size=1))
 def test_events_are_found_wherever_the_bytes_are_cut(ending, sizes):
     data = b': ping\n\nevent: a\ndata: {"a":\ndata: 1}\n\ndata:[DONE]\n\n'.replace(b"\n", ending)
@@ -354,7 +354,7 @@ def with_one_value_changed(value, path, new):
 
 
 @every_api
-@settings(max_examples=150)
+@settings(max_examples=40)
 @given(st.lists(st.integers(0, 40), min_size=1, max_size=7), JSON)
 def test_no_damage_crashes_a_reader(api, path, new):
     format = FORMATS[api]

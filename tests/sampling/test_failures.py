@@ -25,6 +25,7 @@ KEY = "sk-test-0123456789/abcdef"
         error(200, "Provider returned error", code=502),
         Response(b'{"choices": [{"mess'),
         Response({"choices": []}),
+        Response({"choices": None}),
         DROP,
         HANG,
     ],
@@ -33,6 +34,15 @@ def test_a_passing_fault_is_retried(fault):
     with Endpoint(lambda request: fault if request.number < 2 else "Lima") as server:
         answer = semuq.ask("Q", base_url=server.url, timeout=0.5 if fault is HANG else 60)
     assert (answer.answer, answer.n_samples, answer.flags) == ("Lima", 10, ())
+
+
+def test_a_redirect_is_followed():
+    def script(request):
+        moved = Response(b"", 308, {"location": "/v2/chat/completions"})
+        return moved if request.path.startswith("/v1") else "Lima"
+
+    with Endpoint(script) as server:
+        assert semuq.ask("Q", base_url=server.url).n_samples == 10
 
 
 def test_retry_after_is_obeyed():

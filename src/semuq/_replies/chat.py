@@ -78,8 +78,9 @@ class Chat(Format):
                 delta["tool_calls"] = [{"index": at, **call} for at, call in enumerate(calls)]
             said.append(_chunk(body, choice["index"], delta))
             ends.append(_chunk(body, choice["index"], {}, choice["finish_reason"]))
-        usage = [_chunk(body) | {"choices": [], "usage": body["usage"]}] if "usage" in body else []
-        return said + ends + usage
+        if "usage" in body:
+            ends.append({**_chunk(body), "choices": [], "usage": body["usage"]})
+        return said + ends
 
     def gather(self, events: Sequence[Json], done: bool) -> Json:
         """A choice that never finished was broken off, unless none did and the stream is `done`."""

@@ -97,7 +97,7 @@ class Messages(Format):
 
     def events(self, body: Json) -> list[Json]:
         ending = kept(body, "stop_reason", "stop_sequence", "stop_details")
-        events = [
+        events: list[Json] = [
             {"type": "message_start", "message": body | dict.fromkeys(ending) | {"content": []}}
         ]
         for index, block in enumerate(body["content"]):

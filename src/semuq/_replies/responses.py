@@ -52,7 +52,8 @@ class Responses(Format):
             return []
         items = parts(body.get("output"))
         answered = {part(i, "call_id", str) for i in items if _kind(i).endswith("_output")}
-        content, calls = [], []
+        content: list[Any] = []
+        calls = []
         for item in items:
             if _kind(item) == "message":
                 content += [*["\n\n"] * bool(content), *parts(item.get("content"))]
@@ -143,7 +144,7 @@ class Responses(Format):
         }
 
     def events(self, body: Json) -> list[Json]:
-        begun = {**body, "status": "in_progress", "output": [], "usage": None}
+        begun: Json = {**body, "status": "in_progress", "output": [], "usage": None}
         steps: list[tuple[str, Json]] = [("created", {"response": begun})]
         for index, item in enumerate(body["output"]):
             steps += [(kind, {"output_index": index, **more}) for kind, more in _item_steps(item)]

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 from semuq._replies.base import Json
-from semuq._replies.format import Format, may_hold_text
+from semuq._replies.format import Format
 
 T = TypeVar("T")
 _BLANK_LINE = re.compile(rb"(?>\r\n|\r|\n){2}")
@@ -65,10 +65,10 @@ class Tail(Generic[T]):
         self.held.append(item)
         if self._format.is_closing(event):
             self.closing.append(event)
-        elif not self.closing or self._format.error(event) or may_hold_text(event):
+        elif self.closing and event in ({}, {"type": "ping"}):
+            self.held.pop()  # after the end, it has no connection to keep alive
+        else:
             self.closing = []
-        else:  # a comment or a ping after the end has nothing to say
-            self.held.pop()
         if self.closing or self._hold_all:
             return []
         ready, self.held = self.held, []

@@ -31,7 +31,8 @@ def with_tokens(reply: Reply, items: Sequence[Any], thinks: bool = False) -> Rep
     if thinks or reply.after_thought:
         items = items[_first_token(reply.text, [_bytes(item) for item in items]) :]
     tokens = read_tokens(items)
-    return replace(reply, tokens=tokens, logprobs=tokens and tuple(t.logprob for t in tokens))
+    logprobs = tuple(token.logprob for token in tokens or ())
+    return replace(reply, tokens=tokens, logprobs=logprobs or None)
 
 
 def _first_token(answer: str, tokens: Sequence[bytes]) -> int:

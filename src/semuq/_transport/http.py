@@ -10,7 +10,7 @@ from typing import Any
 import httpx2
 
 from semuq._errors import InputError
-from semuq._replies import CHAT, FORMATS, MESSAGES, EventParser, Format
+from semuq._replies import FORMATS, MESSAGES, EventParser, Format
 from semuq._transport.failures import CallError, TimedOutError, UnreachableError, read_error
 from semuq._transport.retrying import Response
 from semuq._transport.secrets import find_secrets
@@ -31,6 +31,7 @@ class HttpLine:
         headers: Mapping[str, str] | None = None,
         timeout: float = 600,
         name: str | None = None,
+        follows_redirects: bool = False,
     ) -> None:
         try:
             url = httpx2.URL(base_url.strip())
@@ -42,7 +43,9 @@ class HttpLine:
         base = str(url.copy_with(query=None, fragment=None))
         self._base = _ROUTE.sub("", base.rstrip("/"))
         self._query, self._headers, self._timeout = dict(url.params), dict(headers or {}), timeout
-        self._clients = PerLoop(lambda: httpx2.AsyncClient(limits=_LIMITS))
+        self._clients = PerLoop(
+            lambda: httpx2.AsyncClient(limits=_LIMITS, follow_redirects=follows_redirects)
+        )
         self.name = name or url.netloc.decode()
         self.secrets = find_secrets(str(url), self._headers)
 
@@ -98,7 +101,7 @@ def provider_line(
     if not (key.isascii() and key.isprintable()):
         raise InputError("the API key holds a line break or a character outside ASCII")
     address = base_url or os.getenv(f"{maker}_BASE_URL") or f"https://api.{maker.lower()}.com/v1"
-    headers = format.key_headers(key or "none")
+    headers = {"user-agent": "semuq", **format.key_headers(key or "none")}
     if format is MESSAGES:
         headers["anthropic-version"] = "2023-06-01"
         # Anthropic's client takes a base URL without the /v1, and people copy it from there.
@@ -106,7 +109,8 @@ def provider_line(
         address = f"{_ROUTE.sub('', path.rstrip('/')).removesuffix('/v1')}/v1{mark}{query}"
     else:
         headers |= {name: os.environ[known] for name, known in _ACCOUNT.items() if os.getenv(known)}
-    return HttpLine(address, headers, timeout)
+    # A redirect to another host loses the Authorization header, but would take x-api-key along.
+    return HttpLine(address, headers, timeout, follows_redirects=format is not MESSAGES)
 
 
 def timeouts(seconds: float) -> httpx2.Timeout:
@@ -133,11 +137,11 @@ def as_json(request: dict[str, Any]) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-def read_response(response: httpx2.Response, path: str = CHAT.path) -> Response:
+def read_response(response: httpx2.Response, path: str) -> Response:
     kind = response.headers.get("content-type", "")
-    if "event-stream" in kind:
+    format = next((one for one in FORMATS.values() if one.path == path), None)
+    if format and "event-stream" in kind:
         events = (parser := EventParser()).feed(response.content) + parser.close()
-        format = next((one for one in FORMATS.values() if one.path == path), CHAT)
         body: Any = format.gather([e.data for e in events], any(e.done for e in events))
     else:
         try:
@@ -148,9 +152,9 @@ def read_response(response: httpx2.Response, path: str = CHAT.path) -> Response:
         raise read_error(
             200 if response.is_success else response.status_code, body, response.headers
         )
-    if not isinstance(body, dict) or body.get("choices") == []:
+    if not isinstance(body, dict) or (format and not format.choices(body)):
         # A web page will be one the next time too; an empty or broken reply may not.
         raise CallError(
-            "the reply is empty or no JSON; is the base URL right?", final="html" in kind
+            f"the reply is not one of /{path}; is the base URL right?", final="html" in kind
         )
     return Response(body, response.headers)

@@ -57,7 +57,7 @@ class Transport:
 
     def secrets(self, options: Mapping[str, Any]) -> frozenset[str]:
         """Those of the line, and those that `caller_options` found."""
-        return self.line.secrets | options.get("secrets", frozenset())
+        return self.line.secrets.union(options.get("secrets", ()))
 
     async def call(self, request: dict[str, Any] | None, options: Mapping[str, Any]) -> Response:
         """`options` hold the `path`, and perhaps `caller_options`.

@@ -168,9 +168,7 @@ class _Calls:
                 return await self.fill(start, count, changed)
             return self._refused(error, count)
 
-        if not (replies := self.format.read(response.body)):
-            cause = f"the reply is not one of the {self.format.name} API; is the base URL right?"
-            return Draw((FAILED,) * count, error=cause)
+        replies = self.format.read(response.body) or [FAILED] * count
         # A dialect is shared only once it has worked, so that one odd prompt changes nothing.
         self.known.dialect |= dialect.seeing(response, replies, count)
         usage = self.format.usage(response.body)
