@@ -97,7 +97,7 @@ def write_load(folder, rows):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--set", default="triviaqa-llama2-7b-chat")
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=24)
     parser.add_argument("--workers", help="passed to semuq serve")
     args = parser.parse_args()
     short = max(1, args.seconds // 6)

@@ -9,20 +9,13 @@ import pytest
 
 from support.cli import run
 from support.endpoint import Endpoint, error
-from support.serving import ROW, command, match_scorer, until
+from support.serving import ROW, command, has_ended, match_scorer, until
 
 UPSTREAM = ("--upstream", "http://127.0.0.1:1/v1")  # never called: each of these stops at the start
 
 
 def workers_of(process):
     return psutil.Process(process.pid).children()
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def is_listening(port):

@@ -4,13 +4,13 @@ import pytest
 
 import semuq
 from support.calibrated import CITIES, labelled_rows
+from support.callers import both_ways
 from support.cli import run
 from support.endpoint import choice, completion, error
 from support.serving import QUESTION, ROW, is_sample, proxying
 
 SAMPLING = {"model": "m", "temperature": 0.7, "top_p": 0.9, "max_tokens": 50}
 WITHHOLDING = {"on_doubt": "withhold", "on_failure": "withhold", "fallback": "Ask a person."}
-both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 
 
 @pytest.fixture(scope="module")

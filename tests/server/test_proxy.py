@@ -5,12 +5,12 @@ import threading
 import openai
 import pytest
 
+from support.callers import both_ways
 from support.endpoint import DROP, HANG, Response, choice, completion, error
 from support.serving import QUESTION, is_sample, match_scorer, proxying, serving, until
 
 TOOL_CALL = {"id": "1", "type": "function", "function": {"name": "map", "arguments": "{}"}}
 TOOLS = [{"type": "function", "function": {"name": "map", "parameters": {"type": "object"}}}]
-both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 
 
 def test_the_request_goes_up_unchanged_and_the_reply_comes_back_whole():

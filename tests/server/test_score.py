@@ -1,13 +1,13 @@
 import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semuq import ModelError, Scorer
+from semuq import Scorer
 from support.serving import ROW, match_scorer, serving, until
+from support.stalling import Blocking
 
 
 @pytest.fixture(scope="module")
@@ -118,23 +118,8 @@ def test_any_json_gets_a_result_or_a_refusal_in_strict_json(client, row):
     json.loads(reply.content, parse_constant=pytest.fail)
 
 
-class Encoder:
-    """Blocks on "slow" until released, and fails on "fail"."""
-
-    def __init__(self):
-        self.entered, self.release = threading.Event(), threading.Event()
-
-    def encode(self, texts):
-        if "slow" in texts:
-            self.entered.set()
-            self.release.wait(20)
-        if "fail" in texts:
-            raise ModelError("the embedder is down")
-        return [[1.0, len(text)] for text in texts]
-
-
 def test_slow_scoring_blocks_nothing_and_the_next_request_gets_429():
-    encoder = Encoder()
+    encoder = Blocking()
     with serving(Scorer("seu", encoder), max_requests=1) as client, ThreadPoolExecutor() as pool:
         slow = pool.submit(client.post, "/v1/score", json={"samples": ["slow", "b"]})
         until(encoder.entered.is_set)
@@ -147,10 +132,11 @@ def test_slow_scoring_blocks_nothing_and_the_next_request_gets_429():
         assert client.post("/v1/score", json=ROW).status_code == 200
 
 
-def test_a_failing_model_is_503_and_the_server_goes_on():
-    with serving(Scorer("seu", Encoder())) as client:
-        failed = client.post("/v1/score", json={"samples": ["fail", "b"]})
+def test_a_failing_model_is_503_and_the_server_goes_on(caplog):
+    with serving(Scorer("seu", Blocking())) as client:
+        failed = client.post("/v1/score", json={"samples": ["fail", "private"]})
         assert (failed.status_code, failed.json()["error"]["code"]) == (503, "scorer_unavailable")
+        assert "private" not in failed.text + caplog.text
         assert client.post("/v1/score", json=ROW).status_code == 200
 
 

@@ -6,10 +6,11 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 
 import httpx2
 import openai
+import psutil
 import uvicorn
 
 from semuq import Scorer, create_app
@@ -33,6 +34,14 @@ class Client(httpx2.Client):
         self.url = url
         self.llm = openai.OpenAI(
             base_url=f"{url}/v1", api_key="callers-key", max_retries=0, http_client=self
+        )
+
+    @cached_property
+    def claude(self):
+        import anthropic
+
+        return anthropic.Anthropic(
+            base_url=self.url, api_key="callers-key", max_retries=0, http_client=self
         )
 
     def chat(self, **fields):
@@ -98,6 +107,13 @@ def command(*args, **options):
 def is_sample(request):
     """The tests' own requests never set top_p, and samples always do."""
     return "top_p" in request.body
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def until(condition, seconds=20):

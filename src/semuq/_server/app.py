@@ -2,54 +2,78 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from functools import partial
 
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, request_response
 
+from semuq._replies import FORMATS
 from semuq._scorer import Scorer
-from semuq._server import pages, reference
+from semuq._server import pages, reference, web
+from semuq._server.about import about
 from semuq._server.guard import Guard
 from semuq._server.metrics import Metrics, Timing
+from semuq._server.passing import Passage
 from semuq._server.pool import ScoringPool
 from semuq._server.proxy import Proxy
 from semuq._server.score import ScoreRoute
 from semuq._server.settings import Access, ProxySettings
+from semuq._server.upstream import Upstream
 from semuq._server.verdicts import Policy
-from semuq._server.web import CALLER_LEFT, Refusal, error_response, json_response
+
+_PASSED_ON = {
+    "models": ("GET", "/v1/models"),
+    "model": ("GET", "/v1/models/{model:path}"),
+    "embeddings": ("POST", "/v1/embeddings"),
+    "moderations": ("POST", "/v1/moderations"),
+    "input_tokens": ("POST", "/v1/responses/input_tokens"),
+    "count_tokens": ("POST", "/v1/messages/count_tokens"),
+}
+_Post = partial(Route, methods=["POST"])
 
 
 def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySettings) -> FastAPI:
     metrics = Metrics()
-    pool = ScoringPool(scorer, workers)
-    has_upstream = settings.upstream is not None
-    proxy = Proxy(Policy(scorer, settings, metrics), access) if has_upstream else None
+    pool = ScoringPool(scorer, workers, access.score_timeout)
+    upstream = None if settings.upstream is None else Upstream(settings, access.api_key)
+    policy = upstream and Policy(scorer, settings, pool, metrics)
+    passage = upstream and Passage(upstream, settings, access)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         await pool.warm_up()
         yield
-        if proxy:
-            await proxy.upstream.line.aclose()
+        if upstream:
+            await upstream.aclose()
         await pool.aclose()
 
     async def health(request: Request) -> Response:
-        return json_response({"status": "ok", "proxy": has_upstream})
+        state = {"status": "ok" if pool.can_score else "stuck", "proxy": upstream is not None}
+        return web.json_response(state, 200 if state["status"] == "ok" else 503)
 
     async def report(request: Request) -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
+    async def describe(request: Request) -> Response:
+        return web.json_response(about(scorer, access, policy, upstream))
+
     # Plain routes, whose handlers read their own bodies to bound them; `reference` describes them.
-    api = [
-        Route("/v1/score", ScoreRoute(pool, access, metrics).score, methods=["POST"]),
-        Route("/v1/chat/completions", proxy.chat if proxy else _no_upstream, methods=["POST"]),
-        Route("/v1/models", proxy.models if proxy else _no_upstream),
+    api = [_Post("/v1/score", ScoreRoute(scorer, pool, access, metrics).score)]
+    for name, spoken in FORMATS.items():
+        proxy = policy and upstream and Proxy(spoken, upstream, policy, access)
+        api.append(_Post(f"/v1/{spoken.path}", proxy.handle if proxy else _no_upstream, name=name))
+    for name, (method, path) in _PASSED_ON.items():
+        handler = passage.known if passage else _no_upstream
+        api.append(Route(path, handler, methods=[method], name=name))
+    routes = [
+        *api,
+        Route("/v1/settings", describe, name="settings"),
+        Route("/healthz", health),
+        Route("/metrics", report, name="metrics"),
     ]
-    routes = [*api, Route("/healthz", health), Route("/metrics", report, name="metrics")]
     app = FastAPI(
         lifespan=lifespan,
         docs_url=None,
@@ -57,22 +81,18 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
         redirect_slashes=False,
         # Where OpenTelemetry is set up, these would export addresses and exceptions' messages.
         telemetry={"tracing": False, "metrics": False, "logs": False},
-        exception_handlers={HTTPException: _refuse, ClientDisconnect: _nobody_there},
+        exception_handlers=web.EXCEPTION_HANDLERS,
     )
-    app.router.routes[:0] = [*routes, *pages.routes()]
-    app.openapi = lambda: reference.document(r for r in routes if r.endpoint is not _no_upstream)  # type: ignore[method-assign]
+    shown = pages.routes(__package__, {"/": "index.html", "/docs": "docs.html"})
+    app.router.routes[:0] = [*routes, *shown]
+    if passage:
+        app.router.default = request_response(passage.other)
+    served = [route for route in routes if route.endpoint is not _no_upstream]
+    app.openapi = partial(reference.document, served)  # type: ignore[method-assign]
     app.add_middleware(Guard, access)
     app.add_middleware(Timing, metrics, [route.path for route in api])
     return app
 
 
 async def _no_upstream(request: Request) -> Response:
-    raise Refusal(404, "no_upstream", "this route needs a server started with --upstream URL")
-
-
-async def _refuse(request: Request, error: Any) -> Response:
-    return error_response(error)
-
-
-async def _nobody_there(request: Request, error: Any) -> Response:
-    return Response(status_code=CALLER_LEFT)
+    raise web.Refusal(404, "no_upstream", "this route needs a server started with --upstream URL")

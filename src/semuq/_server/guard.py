@@ -17,7 +17,7 @@ _PORT = re.compile(r":\d*$")
 
 
 class Guard:
-    """ASGI middleware. The page and its files hold no secrets, and need no key."""
+    """ASGI middleware for all under `/v1/`. Pages and their files hold no secrets."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
@@ -38,7 +38,7 @@ class Guard:
             if is_work:
                 self._check_load()
         except Refusal as refusal:
-            return await error_response(refusal)(scope, receive, send)
+            return await error_response(scope, refusal)(scope, receive, send)
         self._in_flight += is_work
         try:
             await self._app(scope, receive, send)
@@ -58,8 +58,9 @@ class Guard:
         if self._key is None:
             return
         scheme, _, key = headers.get("authorization", "").partition(" ")
-        if not hmac.compare_digest(_digest(key.strip()), self._key) or scheme.lower() != "bearer":
-            message = "send this server's API key as 'Authorization: Bearer KEY'"
+        given = (key.strip() if scheme.lower() == "bearer" else "", headers.get("x-api-key", ""))
+        if not any(hmac.compare_digest(_digest(one), self._key) for one in given):
+            message = "send this server's API key as 'Authorization: Bearer KEY' or in 'x-api-key'"
             raise Refusal(401, "invalid_api_key", message, {"www-authenticate": "Bearer"})
 
     def _check_load(self) -> None:

@@ -56,8 +56,9 @@ class Timing:
         self._seconds = metrics.seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or (path := route_path(scope)) not in self._paths:
+        if scope["type"] != "http" or not (path := route_path(scope)).startswith("/v1/"):
             return await self._app(scope, receive, send)
+        route = path if path in self._paths else "other"
         status = 500
         start = time.perf_counter()
 
@@ -69,4 +70,4 @@ class Timing:
         try:
             await self._app(scope, receive, note_status)
         finally:
-            self._seconds.labels(path, status).observe(time.perf_counter() - start)
+            self._seconds.labels(route, status).observe(time.perf_counter() - start)

@@ -1,36 +1,43 @@
-"""Where scoring is done: in a thread, or in processes that run this module.
-
-A method written in Python holds the interpreter's lock, so in a thread it would use one core at
-most, and take turns with the event loop. The processes are reached through pipes that the loop
-itself reads. A `ProcessPoolExecutor` costs the server five times as much for each call, about as
-much as the score itself, and cannot stop one worker that is stuck.
-"""
+"""Share the workers among the requests, and let no request keep one past its deadline."""
 
 import asyncio
-import os
-import pickle
-import signal
-import sys
-from asyncio.subprocess import PIPE, Process
+import logging
+import time
+import traceback
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from semuq._errors import ModelError, SemuqError
 from semuq._results import Result
-from semuq._scorer import Scorer
+from semuq._scorer import Scorer, method_of
+from semuq._server.workers import ProcessWorker, Rows, ThreadWorker, Worker
 
-Rows = Sequence[Mapping[str, Any]]
-
-# A row for any method, which makes it load its models.
-WARM_UP = {"samples": ["Lima", "Cusco"], "sample_logprobs": [[-1], [-1]], "answer_logprobs": [-1]}
+_SECONDS, _SECONDS_IF_HEAVY = 25.0, 300.0
 _ROWS_AT_ONCE = 16
-_LENGTH_BYTES = 8
+_CHARACTERS_AT_ONCE = 50_000  # a larger row goes alone, so that its deadline costs no other row
+_WATCH_SECONDS = 1.0  # a shorter call is cheaper to finish than to stop
+_STUCK_SHARE = 0.4  # of the deadline
+_THREADS_THAT_WAIT = 16
+
+_CHAT = "Good question! Peru has several large cities, but its capital is {}. Anything else?"
+_WARM_UP = {
+    "question": "What is the capital of Peru?",
+    "context": "Lima is the capital of Peru.",
+    "samples": [_CHAT.format("Lima"), _CHAT.format("Cusco")],
+    "sample_logprobs": [[-1], [-1]],
+    "answer_logprobs": [-1],
+}
 
 
-class _Waiting(NamedTuple):
+class ScoreTimeoutError(SemuqError):
+    """Scoring, or the wait for a worker, passed its deadline."""
+
+
+class _Part(NamedTuple):
     rows: Rows
+    size: int
     explain: bool
     results: asyncio.Future[list[Result]]
 
@@ -38,120 +45,149 @@ class _Waiting(NamedTuple):
 class ScoringPool:
     """An idle worker starts at once; what arrives while all are busy is gathered into one call."""
 
-    def __init__(self, scorer: Scorer, processes: int) -> None:
-        self._workers = [_ProcessWorker(scorer) for _ in range(processes)] or [_Worker(scorer)]
+    def __init__(self, scorer: Scorer, processes: int, seconds: float | None) -> None:
+        slow = method_of(scorer).heavy
+        self._seconds = seconds or (_SECONDS_IF_HEAVY if slow else _SECONDS)
+        self._rows_at_once = 1 if slow else _ROWS_AT_ONCE
+        self._warm_up = warm_up_rows(scorer)
+        # One thread feeds a local model best, but an LLM's reply is only waited for.
+        threads = _THREADS_THAT_WAIT if method_of(scorer).calls_llm else 1
+        self._workers: list[Worker] = [ProcessWorker(scorer) for _ in range(processes)]
+        self._workers = self._workers or [ThreadWorker(scorer) for _ in range(threads)]
+        self._cold = set(self._workers)
         self._idle = list(self._workers)
-        self._waiting: deque[_Waiting] = deque()
+        self._busy_since: dict[Worker, float] = {}
+        self._waiting: deque[_Part] = deque()
         self._running: set[asyncio.Task[None]] = set()  # the loop holds tasks only weakly
 
+    @property
+    def can_score(self) -> bool:
+        """False while every worker is stuck in one call, or cannot be started again."""
+        long_ago = time.monotonic() - self._seconds * _STUCK_SHARE
+        return sum(since < long_ago for since in self._busy_since.values()) < len(self._workers)
+
     async def warm_up(self) -> None:
-        await asyncio.gather(*(worker.score([WARM_UP], False) for worker in self._workers))
+        await asyncio.gather(*map(self._load, self._workers))
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(worker.aclose() for worker in self._workers))
+        for task in self._running:
+            task.cancel()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(w.stop() for w in self._workers)), 5)
 
     async def score(self, rows: Rows, explain: bool) -> list[Result]:
         """A long request queues a part at a time, so that others get their turn."""
-        results = []
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = _Waiting(rows[start : start + _ROWS_AT_ONCE], explain, asyncio.Future())
-            self._waiting.append(part)
-            if self._idle:
-                task = asyncio.create_task(self._work(self._idle.pop()))
-                self._running.add(task)
-                task.add_done_callback(self._running.discard)
-            results += await part.results
+        results: list[Result] = []
+        seconds = self._seconds * (2 + len(rows) / 100)
+        try:
+            async with asyncio.timeout(seconds):
+                for part in self._parts(rows, explain):
+                    self._waiting.append(part)
+                    if self._idle:
+                        task = asyncio.create_task(self._work(self._idle.pop()))
+                        self._running.add(task)
+                        task.add_done_callback(self._running.discard)
+                    results += await part.results
+        except TimeoutError:
+            message = f"{len(results):,} of {len(rows):,} rows were scored in {seconds:.0f} s"
+            raise ScoreTimeoutError(f"{message}; the workers are too busy") from None
         return results
 
-    async def _work(self, worker: "_Worker") -> None:
-        while self._waiting:
-            parts = self._take()
-            try:
-                results = await worker.score([r for p in parts for r in p.rows], parts[0].explain)
-                for part in parts:
-                    own, results = results[: len(part.rows)], results[len(part.rows) :]
-                    if not part.results.cancelled():
-                        part.results.set_result(own)
-            except Exception as error:
-                for part in parts:
-                    if not part.results.cancelled():
-                        part.results.set_exception(error)
-        self._idle.append(worker)
+    def _parts(self, rows: Rows, explain: bool) -> Iterator[_Part]:
+        start = size = 0
+        for at, row in enumerate(rows):
+            length = len(repr(row))
+            if at > start and not self._fits(at - start + 1, size + length):
+                yield _Part(rows[start:at], size, explain, asyncio.Future())
+                start, size = at, 0
+            size += length
+        if rows:
+            yield _Part(rows[start:], size, explain, asyncio.Future())
 
-    def _take(self) -> list[_Waiting]:
-        waiting = self._waiting
-        parts = [waiting.popleft()]
-        rows = len(parts[0].rows)
-        while waiting and rows < _ROWS_AT_ONCE and waiting[0].explain == parts[0].explain:
-            parts.append(waiting.popleft())
-            rows += len(parts[-1].rows)
+    def _fits(self, rows: int, size: int) -> bool:
+        return rows <= self._rows_at_once and size <= _CHARACTERS_AT_ONCE
+
+    def _take(self) -> list[_Part]:
+        """The next call's parts, without those that nobody waits for any more."""
+        parts: list[_Part] = []
+        rows = size = 0
+        while self._waiting:
+            part = self._waiting[0]
+            if not part.results.done():
+                rows, size = rows + len(part.rows), size + part.size
+                if parts and not (self._fits(rows, size) and part.explain == parts[0].explain):
+                    break
+                parts.append(part)
+            self._waiting.popleft()
         return parts
 
-
-class _Worker:
-    """Takes one call at a time, and makes it in a thread."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer = scorer
-
-    async def score(self, rows: Rows, explain: bool) -> list[Result]:
-        return await asyncio.to_thread(self._scorer.score_many, rows, explain=explain)
-
-    async def aclose(self) -> None:
-        """The thread is the event loop's."""
-
-
-class _ProcessWorker(_Worker):
-    _process: Process | None = None
-
-    async def score(self, rows: Rows, explain: bool) -> list[Result]:
-        """A process that was killed, as for want of memory, is replaced and tried once more."""
-        for _ in range(2):
-            with suppress(asyncio.IncompleteReadError):
-                reply = await self._call(pickle.dumps((rows, explain)))
-                if isinstance(reply, SemuqError):
-                    raise reply
-                return reply
-            await self.aclose()
-        raise ModelError("the scoring process stopped twice on these rows")
-
-    async def aclose(self) -> None:
-        process, self._process = self._process, None
-        if process and process.stdin:
-            process.stdin.close()
-            await process.wait()
-
-    async def _call(self, request: bytes) -> list[Result] | SemuqError:
-        if self._process is None:
-            # -P keeps the working folder out of the import path.
-            line = (sys.executable, "-P", "-m", __name__)
-            self._process = await asyncio.create_subprocess_exec(*line, stdin=PIPE, stdout=PIPE)
-            request = pickle.dumps(self._scorer) + request
-        requests, replies = self._process.stdin, self._process.stdout
-        assert requests and replies
-        if not requests.is_closing():
-            requests.write(request)
-        length = int.from_bytes(await replies.readexactly(_LENGTH_BYTES))
-        return pickle.loads(await replies.readexactly(length))  # type: ignore[no-any-return]
-
-
-def _serve_parent() -> None:
-    """Answer until the pipe closes, as it does however the server ends."""
-    # Ctrl-C and service managers signal every process, but requests in flight still need this one.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    with suppress(EOFError, BrokenPipeError), os.fdopen(os.dup(1), "wb") as replies:
-        os.dup2(2, 1)  # what a library prints must not land among the replies
-        scorer = pickle.load(sys.stdin.buffer)
-        while True:
-            rows, explain = pickle.load(sys.stdin.buffer)
+    async def _work(self, worker: Worker) -> None:
+        while parts := self._take():
+            self._busy_since[worker] = time.monotonic()
             try:
-                reply = pickle.dumps(scorer.score_many(rows, explain=explain))
-            except SemuqError as error:
-                reply = pickle.dumps(error)
-            replies.write(len(reply).to_bytes(_LENGTH_BYTES) + reply)
-            replies.flush()
+                await self._load(worker)
+                results = await self._call(worker, parts)
+            except Exception as error:
+                failure = error if isinstance(error, SemuqError) else _unforeseen(error)
+                for part in parts:
+                    if not part.results.done():
+                        part.results.set_exception(failure)
+                if isinstance(error, ScoreTimeoutError):
+                    await self._restart(worker)
+                continue
+            for part in parts:
+                own, results = results[: len(part.rows)], results[len(part.rows) :]
+                if not part.results.done():
+                    part.results.set_result(own)
+        self._busy_since.pop(worker, None)
+        self._idle.append(worker)
+
+    async def _call(self, worker: Worker, parts: list[_Part]) -> list[Result]:
+        """Gives up at the deadline, and sooner once every caller has left."""
+        loop = asyncio.get_running_loop()
+
+        def watch() -> None:
+            nonlocal timer
+            if not all(part.results.done() for part in parts):
+                timer = loop.call_later(_WATCH_SECONDS, watch)
+            elif not deadline.expired():
+                deadline.reschedule(0)
+
+        timer = loop.call_later(_WATCH_SECONDS, watch)
+        try:
+            async with asyncio.timeout(self._seconds) as deadline:
+                rows = [row for part in parts for row in part.rows]
+                return await worker.score(rows, parts[0].explain)
+        except TimeoutError:
+            message = f"a row was not scored in {self._seconds:g} s, the limit (--score-timeout)"
+            raise ScoreTimeoutError(message) from None
+        finally:
+            timer.cancel()
+
+    async def _load(self, worker: Worker) -> None:
+        """Loading the models, and perhaps fetching them, has no deadline."""
+        if worker in self._cold:
+            await worker.score(self._warm_up, False)
+            self._cold.remove(worker)
+
+    async def _restart(self, worker: Worker) -> None:
+        """The worker counts as stuck until it has scored again."""
+        await worker.stop()
+        self._cold.add(worker)
+        while worker in self._cold:
+            try:
+                await self._load(worker)
+            except Exception:
+                await asyncio.sleep(_WATCH_SECONDS)
 
 
-if __name__ == "__main__":
-    _serve_parent()
+def warm_up_rows(scorer: Scorer) -> Rows:
+    """They make any method load its models. Without an answer, no judge is paid for a verdict."""
+    return [_WARM_UP | {"answer": None if method_of(scorer).calls_llm else _CHAT.format("Lima")}]
+
+
+def _unforeseen(error: Exception) -> ModelError:
+    """Its message could quote a row, so only its kind and place are logged."""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("semuq").error("%s in the scorer:\n%s", type(error).__name__, place)
+    return ModelError(f"the scorer failed with {type(error).__name__}; see the server's log")

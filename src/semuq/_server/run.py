@@ -12,7 +12,7 @@ import uvicorn
 from semuq._errors import InputError
 from semuq._scorer import Scorer, method_of
 from semuq._server.app import build_app
-from semuq._server.pool import WARM_UP
+from semuq._server.pool import warm_up_rows
 from semuq._server.settings import Access, ProxySettings
 
 # One event loop cannot feed more than this.
@@ -28,7 +28,9 @@ def run(
     announce: Callable[[str], None],
 ) -> None:
     if workers is None:  # a method that frees the interpreter's lock uses every core from a thread
-        workers = min(os.cpu_count() or 1, _MOST_WORKERS) if method_of(scorer).holds_gil else 0
+        method = method_of(scorer)
+        needs_processes = method.holds_gil and not method.calls_llm
+        workers = min(os.cpu_count() or 1, _MOST_WORKERS) if needs_processes else 0
     app = build_app(scorer, workers, access, proxy)
     with _bind(*address) as listener:
         host, port = listener.getsockname()[:2]
@@ -39,7 +41,7 @@ def run(
                 )
             announce(f"Anyone who can reach {host} can use this server; SEMUQ_API_KEY limits that.")
         # A model that cannot load is an error now, not in the first request.
-        scorer.score_many([WARM_UP])
+        scorer.score_many(warm_up_rows(scorer))
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         # No access log: a query string can hold a key.
         config = uvicorn.Config(

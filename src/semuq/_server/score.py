@@ -1,35 +1,52 @@
 """`POST /v1/score`: one row or many, answered in the shape that was sent."""
 
 import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
 
+from semuq._codes import Reason
 from semuq._errors import SemuqError
+from semuq._scorer import Scorer, method_of
 from semuq._server.metrics import Metrics
-from semuq._server.pool import ScoringPool
+from semuq._server.pool import ScoreTimeoutError, ScoringPool
 from semuq._server.settings import Access
-from semuq._server.web import Refusal, json_response, parse_json, read_body, wants_explanation
+from semuq._server.web import (
+    Attended,
+    Refusal,
+    json_response,
+    parse_json,
+    read_body,
+    wants_explanation,
+)
 
 MAX_ROWS = 10_000
-_EVIDENCE = ("samples", "vectors", "answer_logprobs")
+_EVIDENCE = {"samples", "vectors", "answer_logprobs", "answer_tokens"}
 
 
 class ScoreRoute:
-    def __init__(self, pool: ScoringPool, access: Access, metrics: Metrics) -> None:
-        self._pool = pool
-        self._access = access
-        self._metrics = metrics
+    def __init__(self, scorer: Scorer, pool: ScoringPool, access: Access, metrics: Metrics) -> None:
+        self._pool, self._access, self._metrics = pool, access, metrics
+        self._marks_a_row = _EVIDENCE if method_of(scorer).min_samples else {*_EVIDENCE, "answer"}
 
     async def score(self, request: Request) -> Response:
         explain = wants_explanation(request)
         body = parse_json(await read_body(request, self._access.max_body_bytes))
+        return Attended(self._exchange(body, explain))
+
+    @asynccontextmanager
+    async def _exchange(self, body: Any, explain: bool) -> AsyncIterator[Response]:
+        yield await self._reply(body, explain)
+
+    async def _reply(self, body: Any, explain: bool) -> Response:
         if isinstance(body, list):
             return json_response(await self._score(body, explain))
-        if isinstance(body, dict) and any(name in body for name in _EVIDENCE):
+        if isinstance(body, dict) and body.keys() & self._marks_a_row:
             [result] = await self._score([body], explain)
-            if result["reason"] == "invalid_row":
+            if result["reason"] == Reason.INVALID_ROW:
                 raise Refusal(422, "invalid_row", result["message"])
             return json_response(result)
         if isinstance(body, dict) and isinstance(body.get("rows"), list):
@@ -46,6 +63,8 @@ class ScoreRoute:
                 self._check(row, index)
         try:
             results = await self._pool.score(rows, explain)
+        except ScoreTimeoutError as error:
+            raise Refusal(504, "score_timeout", str(error)) from None
         except SemuqError as error:
             raise Refusal(503, "scorer_unavailable", str(error)) from None
         for result in results:

@@ -1,55 +1,72 @@
-"""Pass a caller's request to the upstream, and its reply back."""
+"""Pass a caller's request to the upstream, and its reply back without the operator's secrets."""
 
 import re
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, Literal
 
 import httpx2
 from starlette.requests import Request
 from starlette.responses import Response
 
+from semuq._replies import CHAT, Format
 from semuq._sampling.backends.endpoint import Endpoint
 from semuq._sampling.base import Sampler
+from semuq._server.hiding import Hider
 from semuq._server.settings import ProxySettings
-from semuq._server.web import Refusal
+from semuq._server.web import Refusal, format_for
 from semuq._transport.failures import CallError, TimedOutError
 from semuq._transport.http import HttpLine
 from semuq._transport.retrying import Transport
+from semuq._transport.secrets import find_secrets, hidden_from_logs
 
+MAX_REPLY_BYTES = 256 * 2**20
 _SAMPLE_RETRIES = 2  # someone is waiting for the answer
 
 _ONE_HOP = "connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade"
-_ABOUT_THE_BYTES = "content-length|content-encoding|content-md5|etag"
-_ROUTING = "host|forwarded|x-forwarded-.*|x-original-.*|x-rewrite-url"  # could steer a gateway
-_NOT_SENT = re.compile(
-    f"{_ONE_HOP}|{_ABOUT_THE_BYTES}|{_ROUTING}|accept-encoding|expect|cookie|origin|referer|sec-.*"
+_ABOUT_THE_BYTES = "content-length|content-encoding|content-md5|(content-|repr-)?digest|etag"
+_STEERS_A_GATEWAY = "host|x-original-.*|x-rewrite-url|x-(http-)?method(-override)?"
+_CALLERS_ADDRESS = (
+    r".*forwarded.*|via|(.*[-_]|.*client|.*socket|.*real)ip(v[46])?|.*[-_]addr(ess)?"
+    "|cf-ip.*|cloudfront-viewer-.*|x-vercel-ip-.*"
 )
+_FROM_A_BROWSER = "cookie|origin|referer|sec-.*"
+_NOT_SENT = re.compile(
+    f"{_ONE_HOP}|{_ABOUT_THE_BYTES}|{_STEERS_A_GATEWAY}|{_CALLERS_ADDRESS}|{_FROM_A_BROWSER}"
+    "|accept-encoding|expect"
+)
+_IP_ADDRESS = re.compile(r"(\d+\.){3}\d+(:\d+)?(,.*)?")
 _NOT_FOR_SAMPLES = re.compile("accept|x-stainless-.*")
 _NOT_RETURNED = re.compile(
     f"{_ONE_HOP}|{_ABOUT_THE_BYTES}|date|server|set-cookie|alt-svc|strict-transport-security"
-    "|access-control-.*"
+    "|access-control-.*|x-semuq-.*"
 )
 
 
 class Upstream:
-    def __init__(self, settings: ProxySettings, *, callers_key_is_ours: bool) -> None:
-        key = settings.upstream_key
-        headers = {"authorization": f"Bearer {key}"} if key else {}
-        self.line = HttpLine(settings.upstream or "", headers, name="the upstream")
-        self._private = ["authorization"] * callers_key_is_ours
-        self._endpoint = Endpoint(Transport(self.line, sys.maxsize, _SAMPLE_RETRIES), {})
+    def __init__(self, settings: ProxySettings, api_key: str | None) -> None:
+        self._key, self._api_key = settings.upstream_key, api_key
+        self._line = HttpLine(
+            settings.upstream or "", {}, settings.upstream_timeout, "the upstream"
+        )
+        self._endpoint = Endpoint(Transport(self._line, sys.maxsize, _SAMPLE_RETRIES), {})
+        self._secrets = self._line.secrets | find_secrets("", {"key": self._key})
+        self.hider = Hider(self._secrets)
 
-    def sampler(self, request: Request, body: Mapping[str, Any]) -> Sampler:
+    @property
+    def whose_key(self) -> Literal["operator", "caller", "none"]:
+        return "operator" if self._key else "none" if self._api_key else "caller"
+
+    def sampler(self, request: Request, body: Mapping[str, Any], api: Format) -> Sampler:
         """Draws with the model, fields and key that the caller's own request goes with."""
         sent = self._options(request)
         headers = {k: v for k, v in sent["headers"].items() if not _NOT_FOR_SAMPLES.fullmatch(k)}
-        return self._endpoint.like(body, headers, sent["params"])
+        return self._endpoint.like(body, headers, sent["params"], api)
 
     @asynccontextmanager
     async def open(
-        self, request: Request, path: str, body: bytes = b"", sent: Callable[[], Any] = tuple
+        self, request: Request, path: str, body: bytes, sent: Callable[[], Any] = tuple
     ) -> AsyncIterator[httpx2.Response]:
         """Gives the reply with its body unread. `sent` is called once the request has left."""
 
@@ -61,38 +78,74 @@ class Upstream:
         if body:
             options["headers"]["content-length"] = str(len(body))
         try:
-            async with self.line.open(request.method, path, options, body and content()) as reply:
-                yield reply
+            with hidden_from_logs(self._secrets):
+                call = self._line.open(request.method, path, options, body and content())
+                async with call as reply:
+                    yield reply
         except CallError as error:
             raise failure(error) from None
 
-    def _options(self, request: Request) -> dict[str, dict[str, str]]:
-        """The caller's headers and parameters, such as Azure's api-version."""
+    async def pieces(self, reply: httpx2.Response) -> AsyncGenerator[bytes]:
+        """The reply's body as it comes. Nothing else reads it, so nothing else can leak a key."""
+        size = 0
+        async with aclosing(self.hider.in_stream(reply.aiter_bytes())) as pieces:
+            async for piece in pieces:
+                if (size := size + len(piece)) > MAX_REPLY_BYTES:
+                    message = f"the upstream's reply is over {MAX_REPLY_BYTES:,} bytes"
+                    raise Refusal(502, "reply_too_large", message)
+                yield piece
+
+    async def read(self, reply: httpx2.Response) -> bytes:
+        data = b"".join([piece async for piece in self.pieces(reply)])
+        return data if reply.is_success else self.hider.in_error(data)
+
+    def with_headers(self, response: Response, reply: httpx2.Response) -> Response:
+        """Add the upstream's headers to ours: its content type, request id and rate limits."""
+        taken = _one_hop(reply.headers.get_list("connection")) | set(response.headers)
+        for raw_name, value in reply.headers.raw:
+            name = raw_name.decode("latin-1").lower()
+            if name not in taken and not _NOT_RETURNED.fullmatch(name):
+                response.raw_headers.append((raw_name.lower(), self.hider.in_error(value)))
+        if not reply.is_success:  # says that the error is the upstream's, and who can mend a 401
+            response.headers.append("x-semuq-upstream-key", self.whose_key)
+        return response
+
+    async def aclose(self) -> None:
+        await self._line.aclose()
+
+    def _options(self, request: Request) -> dict[str, Any]:
+        """The caller's headers, with the operator's key in place of theirs, and parameters."""
+        private = _one_hop(request.headers.getlist("connection"))
+        if self._api_key:
+            private.add("authorization")
         headers = {
             name: value
             for name, value in request.headers.items()
-            if value.isascii() and name not in self._private and not _NOT_SENT.fullmatch(name)
+            if name not in private and value != self._api_key and _may_be_sent(name, value)
         }
-        query = {name: value for name, value in request.query_params.items() if name != "explain"}
-        return {"headers": headers, "params": query}
+        if self._key:
+            headers |= format_for(request.scope).key_headers(self._key)
+            if "authorization" in request.headers:  # some servers take only this, on every route
+                headers |= CHAT.key_headers(self._key)
+        query = request.query_params
+        params = {name: query.getlist(name) for name in query if name != "explain"}
+        single = {name: values[0] for name, values in params.items() if len(values) == 1}
+        return {"headers": headers, "params": params | single}
 
 
 def failure(error: Exception) -> Refusal:
     """Names the kind of failure only, since the address may hold the operator's secrets."""
     if isinstance(error, TimedOutError | httpx2.TimeoutException):
-        return Refusal(504, "upstream_timeout", "the upstream did not answer in time")
+        message = "the upstream did not answer in time (--upstream-timeout)"
+        return Refusal(504, "upstream_timeout", message)
     return Refusal(502, "upstream_unreachable", "the connection to the upstream failed")
 
 
-def with_headers(response: Response, reply: httpx2.Response) -> Response:
-    """Give our response the upstream's headers: its content type, request id and rate limits."""
-    response.raw_headers += [
-        (name.lower(), value)
-        for name, value in reply.headers.raw
-        if not _NOT_RETURNED.fullmatch(name.decode("latin-1").lower())
-    ]
-    return response
+def _may_be_sent(name: str, value: str) -> bool:
+    is_address = _IP_ADDRESS.fullmatch(value) and "version" not in name
+    return value.isascii() and not is_address and not _NOT_SENT.fullmatch(name)
 
 
-async def unchanged(reply: httpx2.Response) -> Response:
-    return with_headers(Response(await reply.aread(), reply.status_code), reply)
+def _one_hop(connection: list[str]) -> set[str]:
+    """The headers that `Connection` names (RFC 9110, 7.6.1)."""
+    return {name.strip().lower() for value in connection for name in value.split(",")}

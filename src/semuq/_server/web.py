@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from semuq._files.json_rows import too_deep
+from semuq._replies import CHAT, FORMATS, MESSAGES, Format
 from semuq._support import MAX_NESTING
 
 BODY_SECONDS = 30
@@ -30,14 +32,30 @@ class Refusal(HTTPException):
         self.code = code
 
 
-def error_body(error: HTTPException) -> dict[str, Any]:
+def format_for(scope: Scope) -> Format:
+    """The API that the caller speaks. Anthropic's clients name their version on every route."""
+    anthropic = "anthropic-version" in Headers(scope=scope)
+    path = route_path(scope).removeprefix("/v1/")
+    named = (api for api in FORMATS.values() if f"{path}/".startswith(f"{api.path}/"))
+    return next(named, MESSAGES if anthropic else CHAT)
+
+
+def error_response(scope: Scope, error: HTTPException) -> Response:
     """For a `Refusal`, or one of the router's own errors, such as "Not Found"."""
     code = error.code if isinstance(error, Refusal) else error.detail.lower().replace(" ", "_")
-    return {"error": {"message": error.detail, "type": "semuq_error", "param": None, "code": code}}
+    body = format_for(scope).failure(code, error.detail, error.status_code)
+    return json_response(body, error.status_code, error.headers)
 
 
-def error_response(error: HTTPException) -> Response:
-    return json_response(error_body(error), error.status_code, error.headers)
+async def _refuse(request: Request, error: Any) -> Response:
+    return error_response(request.scope, error)
+
+
+async def _nobody_there(request: Request, error: Any) -> Response:
+    return Response(status_code=CALLER_LEFT)
+
+
+EXCEPTION_HANDLERS: dict[Any, Any] = {HTTPException: _refuse, ClientDisconnect: _nobody_there}
 
 
 def encode(value: Any) -> bytes:
@@ -107,35 +125,37 @@ def route_path(scope: Scope) -> str:
 
 
 class Attended(Response):
-    """Enters `exchange` and sends the response that it gives. The request must have been read."""
+    """Enters `exchange` and sends the response that it gives. The request must have been read.
 
-    def __init__(self, exchange: AbstractAsyncContextManager[Response]) -> None:
+    The work stops when the caller hangs up, and after `seconds`.
+    """
+
+    def __init__(
+        self, exchange: AbstractAsyncContextManager[Response], seconds: float | None = None
+    ) -> None:
         super().__init__()
-        self._exchange = exchange
+        self._exchange, self._seconds = exchange, seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        responding = False
+        async def stop_on_hangup() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            if not deadline.expired():
+                deadline.reschedule(0)
 
-        async def respond() -> None:
-            nonlocal responding
-            async with self._exchange as response:
+        responding = False
+        watch = asyncio.create_task(stop_on_hangup())
+        try:
+            async with asyncio.timeout(self._seconds) as deadline, self._exchange as response:
                 responding = True
                 # A streaming response would listen for the hang-up too; it hears nothing.
                 await response(scope, asyncio.Future, send)
-
-        async def cancel_on_hangup() -> None:
-            while (await receive())["type"] != "http.disconnect":
-                pass
-            work.cancel()
-
-        work = asyncio.create_task(respond())
-        watch = asyncio.create_task(cancel_on_hangup())
-        try:
-            await work
-        except asyncio.CancelledError:
-            if not watch.done():
-                raise
+                watch.cancel()
+        except TimeoutError:
+            if not watch.done() and not responding:
+                message = f"the request was not answered in {self._seconds:g} s"
+                raise Refusal(504, "upstream_timeout", message) from None
             if not responding:
-                await Response(status_code=CALLER_LEFT)(scope, receive, send)
+                raise ClientDisconnect from None
         finally:
             watch.cancel()
