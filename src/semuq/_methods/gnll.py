@@ -29,14 +29,20 @@ class GNLL(Method):
         return {"options": asdict(self._options)}
 
     def measure(self, rows: Sequence[Row], explain: bool) -> list[Measure]:
-        return [self._measure(row) for row in rows]
+        return [lacks_logprobs(row, self.name) or self._measure(row) for row in rows]
 
     def _measure(self, row: Row) -> Measure:
-        if not row.answer_logprobs:
-            message = "gnll needs 'answer_logprobs', the greedy answer's token log-probabilities"
-            return Measure(None, reason=Reason.NO_LOGPROBS, message=message)
-        if row.answer == "":
-            # A model can be very sure of saying nothing.
-            return Measure(None, reason=Reason.EMPTY_ANSWER, message="the answer is empty")
-        length = len(row.answer_logprobs) if self._options.likelihood == "mean" else 1
-        return Measure(abs(math.fsum(row.answer_logprobs)) / length)
+        logprobs = row.answer_logprobs or ()
+        length = len(logprobs) if self._options.likelihood == "mean" else 1
+        return Measure(abs(math.fsum(logprobs)) / length)
+
+
+def lacks_logprobs(row: Row, method: str) -> Measure | None:
+    """Why the answer's log-probabilities give no score, if they do not."""
+    if not row.answer_logprobs:
+        message = f"{method} needs 'answer_logprobs', the answer's token log-probabilities"
+        return Measure(None, reason=Reason.NO_LOGPROBS, message=message)
+    if row.answer == "":
+        # A model can be very sure of saying nothing.
+        return Measure(None, reason=Reason.EMPTY_ANSWER, message="the answer is empty")
+    return None

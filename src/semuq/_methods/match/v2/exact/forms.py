@@ -17,10 +17,12 @@ _EQUALS = re.compile("[=∈]")
 _ORDER = re.compile("([<>≤≥])")
 _MIRRORED = str.maketrans("<>≤≥", "><≥≤")
 _NAME = re.compile(r"[^\W\d_πei](?:_\{?\w+\}?)?")
-_LABEL = re.compile(rf"{_NAME.pattern}'*(?: ?\([^()]*\))?|.*[a-zA-Z]{{3}}.*|d\w/d\w|[A-Z]+")
+_LABEL = re.compile(rf"{_NAME.pattern}'*(?: ?\([^()]*\))?|.*[a-zA-Z]{{3}}.*|(?:d\w/)?d\w|[A-Z]+")
 _MATRIX = re.compile(r"\\begin\{[pb]?matrix\}(.*)\\end\{[pb]?matrix\}")
 _THOUSANDS = re.compile(r"(?<![\d,.(\[⦃])\d{1,3}(?:,\d{3})+(?![\d,)\]⦄])")
-_TRAILER = re.compile(r"°|\$|(?<=[\d})]) +(?!(?:and|or)\b)[a-zA-Z ]{2,}(?:\^\{?\d\}?)?$| ?\+ ?C$")
+_TRAILER = re.compile(
+    r"°|\$|(?<=[\d})π]) +(?!(?:and|or)\b)[a-zA-Z ]{2,}(?:\^\{?\d\}?)?$| ?\+ ?C$|(?<=[\d})]) ?\+ ?c$"
+)
 _FUNCTION = re.compile("sin|cos|tan|cot|sec|csc|log|ln|exp")
 
 
@@ -117,6 +119,8 @@ def _term(formula: str) -> Form:
             return _set(items)
         if len(items) > 1:
             return (formula[0] + formula[-1], *map(_term, items))
+    if len(items := _split(formula, _LIST)) > 1:
+        return _set(items)
     if len(chain := _split(formula, _ORDER)) > 1:
         return _inequality(chain)
     if re.search(r"(?<![\\a-zA-Z])[a-zA-Z]{4}", _FUNCTION.sub(" ", formula)):

@@ -17,23 +17,24 @@ _BRACED = (
     r"(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,99}+\}){0,99}+\}){0,99}+\}){0,199}+\})"
 )
 BOXED = re.compile(rf"\\(?:boxed|fbox) ?\{{({_BRACED}{{1,{LONGEST}}}+)\}}")
+NO_SOLUTION = re.compile(r"(?i)\bno (?:real )?(?:solution|root)s?\b|∅")
 _DELIMITED = re.compile(
     rf"\$\$([^$]{{1,{LONGEST}}}+)\$\$|\\\[(.{{1,{LONGEST}}}?)\\\]|\\\((.{{1,{LONGEST}}}?)\\\)"
     rf"|(?<![\\\w])\$(?=\S)((?:[^$\n\\]|\\.){{1,{LONGEST}}}+)(?<=[^\s(*/=+-])\$(?!\d)|{BOXED.pattern}",
     re.DOTALL,
 )
-_SIGN = re.compile(r"[=^<>≤≥±√π+∞!\\⁰¹²³⁴-⁹ⁿ(\[{]")
+_SIGN = re.compile(r"[=^<>≤≥±√π+∞!\\⁰¹²³⁴-⁹ⁿ(\[{]|\*(?:pi|\*\d(?<=\w...))")
 _ATOM = (
     rf"(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+(?:\.\d+)?|\\(?:[a-zA-Z]+|[{{}}])|(?:{'|'.join(FUNCTIONS)}|sqrt|pi)"
-    rf"(?![a-z]{{2}})(?: (?=\w\b))?|[a-zA-Z]{{1,2}}(?![a-zA-Z'’])|_\w|[α-ω√∞⁰¹²³⁴-⁹⁻ⁿ{VULGAR}]"
+    rf"(?![a-z]{{2}})(?: (?=\w\b))?|[a-zA-Z]{{1,2}}(?![a-zA-Z’]|'\w)|_\w|[α-ω√∞⁰¹²³⁴-⁹⁻ⁿ{VULGAR}]"
     r"|[(\[{][-−]?|[)\]}]|,(?= ?[-−]?[\w∞./]{1,9}(?:, ?[-−]?[\w./]{1,9}){0,8}[)\]}]) ?[-−]?"
-    r"|!(?= ?[=/*)])|(?<=\d)!(?=\S))"
+    rf"| (?=(?:{'|'.join(FUNCTIONS)})\b)|'(?=\()|!(?= ?[=/*)])|(?<=\d)!(?=\S))"
 )
 _TERM = rf"{_ATOM}{{1,60}}+"
-_OPERATOR = r"(?: ?(?:<=|>=|[-+−=^<>≤≥≈±×·÷/∈∪]|\*(?!\*)) ?[-−±]?)"
+_OPERATOR = r"(?: ?(?:<=|>=|[-+−=^<>≤≥≈±×·÷/∈∪]|\*(?!\*)) ?[-−±]?|\*\*(?=[\w(])|:(?=\w))"
 _RUN = re.compile(rf"(?<![\w\\.$'’])[-−±]?{_TERM}(?:{_OPERATOR}{_TERM}){{0,60}}+(?!\w)")
 _ALGEBRA = re.compile(
-    r"[√π±\\]|sqrt|\d!|[\^⁰¹²³⁴-⁹ⁿ]|[(\[{][-−]?[\d∞][^()]*, ?[-−]?[\d∞]"
+    r"[√π±\\]|sqrt|\*pi|\w\*\*\d|\d!|[\^⁰¹²³⁴-⁹ⁿ]|[(\[{][-−]?[\d∞][^()]*, ?[-−]?[\d∞]"
     r"|(?<![a-zA-Z])[a-zA-Z]\)? ?[=<>≤≥+]|[=<>≤≥+] ?[-−]?\d*[a-zA-Z](?![a-zA-Z])"
 )
 _SCIENTIFIC = re.compile(r"[-−]?(?:[\d.]+ ?[×x*·] ?)?10(?:\^[({]?[-−]?\d+[)}]?|[⁻⁰¹²³⁴-⁹]+)")
@@ -87,7 +88,7 @@ def formula_value(formula: str, start: int, end: int) -> Value:
 def _value(formula: str) -> Value:
     if len(formula) > LONGEST:
         return _as_written(formula)
-    plain = plain_notation(formula)
+    plain = NO_SOLUTION.sub("⦃⦄", plain_notation(formula))
     if amount := _amount(plain.rpartition("=")[2].strip("{} ") if "," not in plain else plain):
         return amount
     try:
@@ -102,10 +103,11 @@ def _value(formula: str) -> Value:
 
 
 def _amount(plain: str) -> Value | None:
-    """A number with a unit that cannot be a variable: "50%", "$18.90", "5 cm"."""
-    found = re.fullmatch(r"(-?\$?)[\d.,]+(?: ?[%°][ CF]*| [a-zA-Z/ ]{2,}(?:\^2)?)?", plain)
+    """A ratio, or a number with a unit that cannot be a variable: "50%", "$18.90", "5 cm"."""
+    found = re.fullmatch(r"(-?\$?)[\d.,]+(?:[ :\d]+| ?[%°][ CF]*| [a-zA-Z/ ]{2,}(?:\^2)?)?", plain)
     amount = found and read_quantity(plain, found.end(1))
-    return amount if amount and amount.unit and amount.end == len(plain) else None
+    is_whole = amount and amount.end == len(plain) and (amount.unit or amount.kind == "ratio")
+    return amount if is_whole else None
 
 
 def _as_written(formula: str) -> Value:

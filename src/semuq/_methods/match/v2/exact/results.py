@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from semuq._methods.match.v2.exact.choices import ANSWER_WORDS, read_options
-from semuq._methods.match.v2.exact.formulas import BOXED, LONGEST, formula_value
+from semuq._methods.match.v2.exact.choices import AND_OR, ANSWER_WORDS, read_options
+from semuq._methods.match.v2.exact.formulas import BOXED, LONGEST, NO_SOLUTION, formula_value
+from semuq._methods.match.v2.exact.lexicon import fold
 from semuq._methods.match.v2.exact.scan import find_values
 from semuq._methods.match.v2.exact.values import Value, same_value
 
 _MATHEMATICAL = re.compile(
-    r"\\[a-z(\[]|\$[^$\s][^$]{0,80}(?<![\s(])\$(?!\d)|[\w)]\^[\w({]"
+    r"\\[a-z(\[]|\$(?![\d.,]+ [a-z]{2})[^$\s][^$]{0,80}(?<![\s(])\$(?!\d)|[\w)]\^[\w({]"
     r"|\b\d*[a-z]\)? ?[=<>≤≥] ?[-−]?\d|[√∫]"
     r"|(?i:\b(?:solve|simplify|factori[sz]e|differentiate|derivative|integral)\b)[^\n]{0,80}\d"
 )
@@ -19,7 +20,7 @@ _STEPS = re.compile(r"(?i)\b(?:calculate|compute|solve|answer)\b")
 _ASKS_FOR_WORDS = re.compile(
     r"(?i)(?:\A|[.?!:\n] *)(?:is|are|was|were|does|do|did|will|should|has|why|who|where|explain"
     r"|describe|summari[sz]e|prove|compare|tell me about|which(?! (?:value|number|year|date))"
-    r"|how (?:do|does|to|can|should))\b[^.?!\n]*[.?!]?\s*\Z"
+    r"|how (?:do|does|to|can|should)|what (?:does \S+ mean|(?:is|are) an?))\b[^.?!\n]*[.?!]?\s*\Z"
 )
 _ANNOUNCED = re.compile(
     rf"(?:{ANSWER_WORDS})\**(?: is\b| are\b| would be\b| ist\b| lautet| es\b| est\b| ?[:：是为は])"
@@ -27,12 +28,18 @@ _ANNOUNCED = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\**\s+|(?<=\d\.)\**\s+(?=[A-Z])|[\n。]")
 _BOLD = re.compile(r"\*\*(?!Step)([^*\n]{1,80})(?<!:)\*\*(?!:)")
-_ASIDE = re.compile(r"(?<=\S) \([^()\n]{1,200}\)(?= [^\W\d]{2}|[.,]|\Z)|\b[Ss]tep \d\d?\b|#\d\d?\b")
+_ASIDE = re.compile(
+    r"(?<=\S) \((?![-−]?[\w∞./]+,)[^()\n]{1,200}\)(?= [^\W\d]{2}|[.,]|\Z)"
+    r"|\bnot \W?[\d.,]+|\b[Ss]tep \d\d?\b|#\d\d?\b"
+)
 _AFTERTHOUGHT = re.compile(
     r"(?i)\W*(?:let me know|feel free|i hope|hope |note\b|(?:to |we can |you can |let's )?"
     r"(?:double-)?(?:check|verif)|if you)|.*\?\W*\Z"
 )
-_JOINED = re.compile(r"[\s$*]*(?:\\[()])?(?:,|,? ?(?:and|or)(?: then)?|;)[\s$*]*(?:\\[()])?\s*")
+_AROUND = r"(?:[\s$*{}]|\\[()]|\\boxed|\b\w ?= ?)*"
+_JOINED = re.compile(rf"{_AROUND}(?:[,;和或]|,? ?(?:{AND_OR})(?: then)?|\n *[-•*] ){_AROUND}")
+_BULLETS = re.compile(r"(?:\n *[-•*] [$*]*[a-z]\w? ?=[^\n=]+){2,}\Z")
+_CONCLUDES = re.compile(r"(?i)\b(?:so|therefore|thus|hence|total|answer|finally)\b")
 _EQUALS = re.compile(r"[=≈][\s$*]*\Z|>>\Z")
 _GOES_ON = re.compile(r"[\s*]*(?:[-+*/×÷x\\] ?\W{0,2}\d|=)")
 _REASON = re.compile(r"\b(?:because|since|as there|depending|which is (?:more|less|the same))\b")
@@ -60,7 +67,10 @@ def _is_mathematical(question: str, texts: Sequence[str]) -> bool:
     if any("\\boxed" in text for text in texts):
         return True
     worked = sum(map(_is_worked, texts))
-    if 5 * worked < len(texts) and not _MATHEMATICAL.search(question):
+    mathematical = _MATHEMATICAL.search(question)
+    if 5 * worked < len(texts) and not mathematical:
+        return False
+    if question and not mathematical and not _given(question):
         return False
     programs = sum("```" in text for text in texts)
     return 2 * programs < len(texts) and not _ASKS_FOR_WORDS.search(question[-300:])
@@ -76,17 +86,37 @@ def final_result(text: str, question: str = "") -> Value | None:
     """What the text boxes, or else calls its answer, sets in bold, or ends on."""
     if boxes := list(BOXED.finditer(text)):
         return _joined(text, [formula_value(box[1], *box.span(1)) for box in boxes[-8:]], -1)
-    for announced in reversed(list(_ANNOUNCED.finditer(text.lower().replace("i̇", "i")))[-3:]):
+    for announced in reversed(list(_ANNOUNCED.finditer(fold(text)))[-3:]):
         end = _SENTENCE_END.search(text, announced.end() + 2)
-        if values := _values(text, announced.end(), end.start() if end else len(text)):
+        values = _values(text, announced.end(), end.start() if end else len(text))
+        if values and ", " in text[announced.end() : values[0].start]:  # it is a word
+            return None
+        if values:
             return _joined(text, values, 0)
-    given = _given(question)
-    results = (_sentence_result(text, *span, given) for span in _sentences_from_last(text))
-    last = next(filter(None, results), None)
+    if bullets := _BULLETS.search(text.rstrip(), max(len(text) - 300, 0)):
+        return _sentence_result(text, *bullets.span(), ())
+    return _unmarked_result(text, _given(question))
+
+
+def _unmarked_result(text: str, given: Sequence[Value]) -> Value | None:
+    for start, end in _sentences_from_last(text):
+        last = _sentence_result(text, start, end, given)
+        is_farewell = text[start:end].rstrip().endswith("!") and "=" in text[:start]
+        if last and (not is_farewell or _CONCLUDES.search(text, start, end)):
+            break
+    else:
+        return None
     for bold in reversed(list(_BOLD.finditer(text))[-3:]):
-        at_an_end = bold.start() < 80 or (last and last.start < bold.end() + 120)
-        if at_an_end and (result := _sentence_result(text, *bold.span(1), given)):
-            return result
+        is_near = bold.start() < 80 or last.start < bold.end() + 120
+        if is_near and (result := _sentence_result(text, *bold.span(1), given)):
+            return last if last.start <= result.start < last.end else result
+    opening = _SENTENCE_END.search(text, 0, 100)
+    if opening and not _CONCLUDES.search(text, start, end) and "=" not in text[: opening.start()]:
+        # A reply that opens with a value of its own and draws no conclusion led with its answer.
+        values = _values(text, 0, opening.start())
+        if len(values) == 1 and not any(same_value(values[0], known) for known in given):
+            is_plain = all(value.digits and value.kind == "number" for value in (values[0], last))
+            return values[0] if is_plain and len(text) < 300 else last
     return last
 
 
@@ -113,6 +143,8 @@ def _values(text: str, start: int, end: int) -> list[Value]:
     if interval := _INTERVAL.search(stretch):
         ends = ("({},{})" if interval[1] == "open" else "[{},{}]").format(interval[2], interval[3])
         return [formula_value(ends, start + interval.start(), start + interval.end())]
+    if none := NO_SOLUTION.search(stretch):
+        return [formula_value(none[0], start + none.start(), start + none.end())]
     values = []
     for value in find_values(stretch):
         if stretch.startswith(" factorial", value.end):
@@ -145,10 +177,8 @@ def _joined(text: str, values: list[Value], place: int) -> Value:
     first = last = place % len(values)
 
     def listed(left: Value, right: Value) -> bool:
-        gap = re.sub(r"\\boxed|[{}]", "", text[left.end : right.start])
-        return not (left.unit or right.unit) and bool(
-            _JOINED.fullmatch(re.sub(r"\w ?= ?$", "", gap))
-        )
+        gap = text[left.end : right.start]
+        return not (left.unit or right.unit) and len(gap) < 40 and bool(_JOINED.fullmatch(gap))
 
     while first and listed(values[first - 1], values[first]):
         first -= 1

@@ -121,6 +121,8 @@ def _same_amount(a: Value, b: Value) -> bool:
         lacks_rate = b.unit.startswith(f"{a.unit}/") and alike(a.parts[0], b.number * b.size)
         return lacks_rate or (pounds and a.number == b.number)
     bare = b._replace(unit="", parts=(b.number,), other=(), size=1)
+    if b.unit == "°" and alike(a.number, math.radians(b.number)):
+        return True
     if b.unit == "%":
         share = bare._replace(parts=b.parts, number=b.parts[0], step=b.step / 100)
         return _same_amount(a, bare) or _same_amount(a, share)

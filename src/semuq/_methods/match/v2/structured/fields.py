@@ -9,8 +9,8 @@ from semuq._methods.match.v2.structured.documents import Path
 
 # Fields that comment on the others. A program seldom acts on them.
 _COMMENTS = frozenset(
-    "reason reasons reasoning rationale explanation justification thought thoughts thinking analysis"
-    " summary note notes comment comments description memo details evidence".split()
+    "reason reasons reasoning rationale explanation justification thought thoughts thinking"
+    " analysis summary note notes comment comments description memo details evidence".split()
 )
 _TEXTS = frozenset(
     "text message body content answer reply response query question subject headline caption"

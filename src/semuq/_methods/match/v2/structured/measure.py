@@ -18,7 +18,7 @@ from semuq._methods.match.v2.structured.options import (
     TooLarge,
 )
 from semuq._methods.match.v2.structured.programs import changed_spans, likely_language, program_form
-from semuq._methods.match.v2.structured.recognition import Block, blocks_of, row_kind
+from semuq._methods.match.v2.structured.recognition import Block, blocks_of, chosen_kind
 from semuq._methods.match.v2.structured.records import Verdicts
 from semuq._results import Explanation, Field, Group, Span
 from semuq._rows import Row, ToolCall
@@ -51,7 +51,8 @@ def measure_structured(
     Without an answer, the commonest sample is scored against the others.
     """
     has_calls = bool(row.answer_calls) or any(row.sample_calls)
-    block = None if has_calls else _kind_of(row, options)
+    texts = row.samples if row.answer is None else (row.answer, *row.samples)
+    block = None if has_calls else chosen_kind(row, texts, options)
     if not has_calls and (block is None or row.answer == ""):
         return None
     samples = list(map(_Reply, row.samples, row.sample_calls or [()] * len(row.samples)))
@@ -62,7 +63,7 @@ def measure_structured(
     try:
         scored = reader.score(answer, [s for i, s in enumerate(samples) if i != chosen])
     except TooLarge as error:
-        return Measure(None, reason=Reason.TOO_LARGE, message=f"the answer is too large: {error}")
+        return Measure(None, reason=Reason.TOO_LARGE, message=str(error))
     if not explain:
         return Measure(scored.value, scored.flags)
     signatures = list(scored.signatures)
@@ -74,15 +75,6 @@ def measure_structured(
     focus = tuple(_trimmed(answer.text, block.start, block.end) for block in scored.focus)
     explanation = Explanation(groups, groups[0].text, marks, focus=focus, fields=scored.fields)
     return Measure(scored.value, scored.flags, explanation)
-
-
-def _kind_of(row: Row, options: StructuredOptions) -> Block | None:
-    if options.structure == "off":
-        return None
-    texts = row.samples if row.answer is None else (row.answer, *row.samples)
-    found = row_kind(row.question, texts)
-    wanted = "json" if options.structure == "auto" and row.schema else options.structure
-    return found if wanted == "auto" or (found and found.kind == wanted) else Block(wanted, 0, 0)
 
 
 class _Reader:

@@ -15,7 +15,10 @@ MAX_CODE_CHARS = 50_000
 
 
 class TooLarge(Exception):
-    """Past one of the limits; the message says which."""
+    """Past one of the limits."""
+
+    def __str__(self) -> str:
+        return f"the answer is too large to compare: {self.args[0]}"
 
 
 class Malformed(Exception):

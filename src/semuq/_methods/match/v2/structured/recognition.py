@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semuq._methods.match.v2.structured.documents import json_end
-from semuq._methods.match.v2.structured.options import Kind
+from semuq._methods.match.v2.structured.options import Kind, StructuredOptions
 from semuq._methods.match.v2.structured.python import is_literal
+from semuq._rows import Row
 
 
 class Block(NamedTuple):
@@ -33,19 +34,23 @@ _JSON = re.compile(r"\{\s*[\"}]|\[\s*(?:[\"{\[\]\d-]|true|false|null)")
 _OPENS = r"(?:^[ \t]*|(?<=: ))"
 _BARE: dict[Kind, re.Pattern[str]] = {
     "sql": re.compile(
-        rf"(?m){_OPENS}(?:(?:SELECT|select)\b[^;]{{1,2000}}?\b(?:FROM|from)\s+(?!the |an? )[\w\"`\[(]"
+        rf"(?m){_OPENS}(?:(?:SELECT|select)\b[^;]{{1,2000}}?"
+        r"\b(?:FROM|from)\s+(?!the |an? )[\w\"`\[(]"
         r"|SELECT\s+[\w(*'@]|(?i:with\s+(?:recursive\s+)?\w+(?:\s*\([\w, ]*\))?\s+as\s*\("
         r"|insert\s+into\s+\S+\s*(?:\(|values|select)|update\s+\S+(?:\s+\w+){0,2}\s+set\s+\S+\s*="
         r"|delete\s+from\s+(?!the |an? )\S+(?:\s+\w+){0,2}?\s*(?:where\b|;|\Z))"
-        r"|(?:CREATE|ALTER|DROP|TRUNCATE)\s+[A-Z]{4}|(?:create|alter|drop) (?:table|index|view) )"
+        r"|(?:CREATE|ALTER|DROP|TRUNCATE)\s+[A-Z]{4}"
+        r"|(?:create|alter|drop) (?:table|index|view) )"
     ),
     "python": re.compile(
         r"(?m)^(?:(?:async )?def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+|, ?\w+)*$"
         r"|from [\w.]+ import |@\w[\w.]*(?:\(.*)?\n(?:@|def|class|async)"
-        r"|(?:for \w[\w, ]* in|with \w+\().*:\n[ \t]|\w+ = .+\n(?=\w+ = |print\(|for |if |while ))"
+        r"|(?:for \w[\w, ]* in|with \w+\().*:\n[ \t]"
+        r"|\w+ = .+\n(?=\w+ = |print\(|for |if |while ))"
     ),
     "code": re.compile(
-        r"(?m)^(?:(?:export |async |pub )*(?:function|fn|func|fun)\b[^\n(]{0,60}\(|#include ?[<\"]|#!/"
+        r"(?m)^(?:(?:export |async |pub )*(?:function|fn|func|fun)\b[^\n(]{0,60}\("
+        r"|#include ?[<\"]|#!/"
         r"|(?:export )?(?:const|let|var) [\w{\[][^\n=]{0,60}=|package \w+;?$|import .*['\";]$"
         r"|(?:public|private|static|void|int|class|interface|struct)\b[^\n.]{1,120}\{$"
         r"|\A(?:#.*\n)*(?:\$ )?[a-z][\w.-]{1,20}(?: [^\s,]+){0,3}? (?:--?[a-zA-Z]|\| [a-z]))"
@@ -73,14 +78,22 @@ _ASKS_FOR_WORDS = re.compile(
     r"(?! the (?:\w+ )?(?:command|query|sql|code|syntax)))\b|\bdifference between\b"
 )
 _ANOTHER_TOPIC = re.compile(
-    r"(?i)\b(?:example|usage|use it|output|alternativ\w+|or|also|test\w*|results?|returns?|prints?|if"
-    r"|instead|another|version)\b"
+    r"(?i)\b(?:example|usage|use it|output|alternativ\w+|or|also|test\w*|results?|returns?"
+    r"|prints?|if|instead|another|version)\b"
 )
 _RESULT_FOLLOWS = re.compile(r"(?i)(?:\b(?:returns?|is|be|prints?|outputs?):?|:|==|\[ANSWER\])\s*")
 
 
-def row_kind(question: str | None, texts: Sequence[str]) -> Block | None:
-    """A block of the kind by which to compare the texts, of which the first is the answer."""
+def chosen_kind(row: Row, texts: Sequence[str], options: StructuredOptions) -> Block | None:
+    """A block of the kind by which to read the texts, of which the first is the answer."""
+    if options.structure == "off":
+        return None
+    found = _common_kind(row.question, texts)
+    wanted = "json" if options.structure == "auto" and row.schema else options.structure
+    return found if wanted == "auto" or (found and found.kind == wanted) else Block(wanted, 0, 0)
+
+
+def _common_kind(question: str | None, texts: Sequence[str]) -> Block | None:
     first = recognise(texts[0], question)
     if first and first.kind == "json":
         return first
@@ -207,9 +220,9 @@ def _bare(text: str, start: int, end: int) -> Block | None:
         first = 0 if first and _STATEMENT.match(body) else first
         resumes = _PROSE_RESUMES.search(body, first)
         return Block(kind, start + first, start + resumes.start() if resumes else end)
-    if body.lstrip()[:2].startswith(("[", "{'", "('")) and not (document and not document.cut_off):
-        if is_literal(body):
-            return Block("literal", start, end)
+    is_json = document and not document.cut_off
+    if not is_json and body.lstrip().startswith(("[", "{'", "('")) and is_literal(body):
+        return Block("literal", start, end)
     return document and document._replace(start=start + document.start, end=start + document.end)
 
 
