@@ -52,14 +52,15 @@ def _lacks_samples(method: Method, row: Row) -> Obstacle | None:
     usable = len(row.samples)
     counted = f"{usable} of {usable + row.missing} samples"
     most_lost = row.unanswered and row.missing > usable
+    unfinished = Flag.UNFINISHED in row.flags and usable + row.missing > 0
     if row.failure and usable < max(method.min_samples, row.missing, row.wanted):
         return Reason.SAMPLING_FAILED, row.failure
+    if unfinished or (most_lost and Flag.CUT_OFF in row.flags):
+        cause = "most samples reached the token limit, perhaps while still thinking; raise it"
+        return Reason.UNFINISHED, cause
     if usable < method.min_samples:
         needs = f"{method.name} needs at least {method.min_samples}"
         return Reason.TOO_FEW_SAMPLES, f"{counted} can be used (empty ones cannot), and {needs}"
-    if (usable and Flag.UNFINISHED in row.flags) or (most_lost and Flag.CUT_OFF in row.flags):
-        cause = "most samples reached the token limit, perhaps while still thinking; raise it"
-        return Reason.UNFINISHED, cause
     if most_lost:
         others = "the others were withheld, broke off or called a tool"
         return Reason.TOO_FEW_SAMPLES, f"only {counted} hold an answer; {others}"

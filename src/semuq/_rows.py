@@ -110,12 +110,12 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     passages = _passages(fields.get("context"))
     answer_logprobs, answer_tokens = _answer_logprobs(fields, answer)
     return Row(
-        samples=tuple([samples[i].text or samples[i].preamble for i in usable]),
+        samples=tuple([_words(samples[i]) for i in usable]),
         positions=tuple(usable),
         missing=len(samples) - len(usable),
         question=_prompt(fields.get("question"), "question"),
         context=_prompt("\n".join(passages), "context") if passages else None,
-        answer=None if answer is _ABSENT else answer.text or answer.preamble,
+        answer=None if answer is _ABSENT else _words(answer),
         sample_logprobs=None
         if logprobs is None
         else tuple(_logprobs(logprobs[i], f"sample_logprobs[{i}]") for i in usable),
@@ -141,6 +141,10 @@ def settled(replies: Sequence[Reply]) -> tuple[Sequence[Reply], tuple[str, ...]]
         replies = [reply.without_cut_thought() for reply in replies]
     found = {Flag.CUT_OFF: {"length"}, Flag.FILTERED: {"content_filter", "refusal"}}
     return replies, tuple(flag for flag, among in found.items() if among & endings)
+
+
+def _words(reply: Reply) -> str:
+    return reply.preamble if reply.calls else reply.text or ""
 
 
 def _unanswered(given: Sequence[Any], samples: Sequence[Reply], flags: Sequence[str]) -> bool:
