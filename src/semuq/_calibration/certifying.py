@@ -1,23 +1,28 @@
 """Score labelled rows as they would be scored in use, and certify a rule on them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mode
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semuq._calibration.calibration import SAMPLING_SETTINGS, Calibration, Evidence
+from semuq._calibration import safeguards
+from semuq._calibration.calibration import Calibration, Evidence
 from semuq._calibration.deciding import Score, other_kind, probe, vector_size
 from semuq._calibration.fitting import fit_p_correct, rounds_up_to
-from semuq._calibration.guarantee import candidates, certify, split_rows, why_not_certified
-from semuq._calibration.rule import Standings, replay, standing
+from semuq._calibration.guarantee import Candidate, Split, candidates, certify, why_not_certified
+from semuq._calibration.rule import Indices, Standings, replay, standing
+from semuq._calibration.significance import shares_up_to
 from semuq._errors import CalibrationError, InputError
 from semuq._methods.base import Method, Setup
 from semuq._rows import Row
 from semuq._support import MAX_SAMPLES
+
+_UNLABELLED_SCORED = 300
+_EDGES = 20
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Goal:
     confidence: float = 0.95
     n: int | None = None
     adaptive: bool = False
+    same_model: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, value in (("risk", self.risk), ("confidence", self.confidence)):
@@ -37,6 +43,27 @@ class Goal:
                 )
         if (n := self.n) is not None and not 2 <= n <= MAX_SAMPLES:
             raise InputError(f"the number of samples must be from 2 to {MAX_SAMPLES:,}, not {n}")
+
+
+class Scoring(NamedTuple):
+    method: Method
+    setup: Setup
+    score: Score
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Labelled rows, and the unlabelled ones that somebody chose them from.
+
+    `confidence` is that of their test, where it is one of several looks at the labels.
+    """
+
+    rows: Sequence[Row]
+    correct: NDArray[np.bool_]
+    unlabelled: Sequence[Row] = ()
+    judge: dict[str, Any] | None = None
+    notes: Sequence[str] = ()
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,37 +76,49 @@ class Study:
     notes: list[str]
 
 
-def study(
-    rows: Sequence[Row],
-    correct: NDArray[np.bool_],
-    goal: Goal,
-    method: Method,
-    setup: Setup,
-    score: Score,
-    judge: dict[str, Any] | None,
-    notes: list[str],
-) -> Study:
-    """Raises `CalibrationError`, with what would help, where the rows cannot give the guarantee."""
+def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Scoring]) -> Study:
+    """Raises `CalibrationError`, with what would help, where the rows cannot give the guarantee.
+
+    `scoring(options)` gives the method with those options changed.
+    """
+    rows, correct = cohort.rows, cohort.correct
+    sampling, models, mixed = safeguards.shared_sampling(rows, goal.same_model)
+    questions = safeguards.questions_of(rows)
+    method, setup, score = scoring({})
+    count = sample_count(method, rows, goal)
+    rounds = rounds_up_to(count) if goal.adaptive else (count,)
+    if goal.adaptive and count and not method.min_samples:
+        rounds = (0, *rounds)
+    split = Split.of(questions, sets_aside=len(rounds) > 1 or method.refit is not None)
+    if options := _refit(method, score, cohort, split.aside, count):
+        method, setup, score = scoring(options)
+
     uses_answer = method.uses_answer and any(row.answer is not None for row in rows)
     size = mode(vector_size(method, row) for row in rows)  # type: ignore[type-var]
-    count = (goal.n or mode(len(r.samples) + r.missing for r in rows)) if method.min_samples else 0
-    rounds = rounds_up_to(count) if goal.adaptive else (count,)
-
     standings, obstacles = _standings(score, rows, rounds)
+    if len(rounds) > 1 and not np.isfinite(standings[:, 0]).any() and rounds[0] == 0:
+        rounds, standings = rounds[1:], standings[:, 1:]  # there is no evidence but the samples
+    if len(others := cohort.unlabelled) > len(rows) / 10:
+        others = others[:: -(-len(others) // _UNLABELLED_SCORED)]
+        safeguards.check_selection(standings[:, -1], _standings(score, others, (count,))[0][:, 0])
     uncovered = [bool(other_kind(method, row, uses_answer, size)) for row in rows]
     standings[uncovered] = np.inf
     obstacles["without the answer or vectors that the others have"] = sum(uncovered)
-    notes += [
-        f"Never accepted: {k:,} of {len(rows):,} rows {why}." for why, k in obstacles.items() if k
-    ]
-    sampling = _sampling(rows, notes)
+    notes = [*cohort.notes, *safeguards.warnings(rows, questions), *_notes(rows, obstacles, mixed)]
 
-    found = candidates(standings, correct, rounds)
-    if (certified := certify(found, goal.risk, goal.confidence)) is None:
-        advice = why_not_certified(found, len(rows), goal.risk, goal.confidence)
-        raise CalibrationError("\n".join([advice, *notes]))
+    found = candidates(standings, correct, rounds, split)
+    confidence = cohort.confidence or goal.confidence
+    if (certified := certify(found, goal.risk, confidence)) is None:
+        claim = (
+            f"these {len(split.distinct):,} rows cannot show, with {goal.confidence * 100:g}% "
+            f"confidence, that at most {goal.risk * 100:g}% of accepted answers are wrong."
+        )
+        advice = why_not_certified(found, len(split.distinct), goal.risk, confidence)
+        raise CalibrationError("\n".join([claim, *advice, *notes]))
+    accepted = split.distinct[replay(certified.rule, standings[split.distinct])[0]]
+    safeguards.check_mix(rows, mixed, accepted, accepted[~correct[accepted]], goal.risk)
 
-    accepted, stopped = replay(certified.rule, standings)
+    standings, correct = standings[split.distinct], correct[split.distinct]
     calibration = Calibration(
         risk=goal.risk,
         confidence=goal.confidence,
@@ -88,19 +127,33 @@ def study(
         uses_answer=uses_answer,
         vector_size=size,
         sampling=sampling,
+        models=models,
         rule=certified.rule,
         p_correct=tuple(fit_p_correct(column, correct) for column in standings.T),
-        evidence=Evidence(
-            rows=len(rows),
-            certifying_rows=len(split_rows(len(rows), len(rounds) > 1)[1]),
-            accepted=certified.accepted,
-            wrong=certified.wrong,
-            accepted_share=round(float(accepted.mean()), 4),
-            mean_samples=round(float(np.take(rounds, stopped).mean()), 2),
-            judge=judge,
-        ),
+        evidence=_evidence(certified, standings, len(split.certifying), cohort.judge),
     )
     return Study(calibration, standings, correct, notes)
+
+
+def sample_count(method: Method, rows: Sequence[Row], goal: Goal) -> int:
+    if not method.reads_samples():
+        return 0
+    return goal.n or mode(len(row.samples) + row.missing for row in rows)
+
+
+def _refit(
+    method: Method, score: Score, cohort: Cohort, aside: Indices, count: int
+) -> Mapping[str, Any]:
+    """A method's own weights are fitted to labels, so only to rows that certify nothing."""
+    if method.refit is None:
+        return {}
+    results = score([cohort.rows[index].first(count) for index in aside])
+    scored = [
+        (result.parts, not right)
+        for result, right in zip(results, cohort.correct[aside], strict=True)
+        if result.parts and np.isfinite(standing(result, count))
+    ]
+    return method.refit(*map(list, zip(*scored, strict=True))) if scored else {}
 
 
 def _standings(
@@ -123,17 +176,33 @@ def _standings(
     return standings, obstacles
 
 
-def _sampling(rows: Sequence[Row], notes: list[str]) -> dict[str, Any]:
-    """The LLM's settings that the rows record and share."""
-    shared = {}
-    for name in SAMPLING_SETTINGS:
-        recorded = (row.sampling.get(name) for row in rows if row.sampling)
-        values = {value for value in recorded if isinstance(value, str | int | float)}
-        if len(values) == 1:
-            shared[name] = values.pop()
-        elif values:
-            notes.append(
-                f"The rows differ in {name}, so it is not checked in use; "
-                "the guarantee holds only for the same mix."
-            )
-    return shared
+def _notes(rows: Sequence[Row], obstacles: Counter[str], mixed: Sequence[str]) -> list[str]:
+    return [
+        f"Never accepted: {k:,} of {len(rows):,} rows {why}." for why, k in obstacles.items() if k
+    ] + [f"The rows differ in {name}; the guarantee holds only for the same mix." for name in mixed]
+
+
+def _evidence(
+    certified: Candidate, standings: Standings, certifying: int, judge: dict[str, Any] | None
+) -> Evidence:
+    accepted, stopped = replay(certified.rule, standings)
+    deciding = standings[np.arange(len(standings)), stopped]
+    scores = deciding[np.isfinite(deciding)]
+    # Edges lie between the scores, whose last digits differ from one processor to the next.
+    values = np.append(np.unique(scores), scores.max() + 0.01)
+    ranked = np.quantile(scores, np.linspace(0, 1, _EDGES + 1), method="inverted_cdf")
+    below = np.unique(np.searchsorted(values, ranked))
+    edges = (values[below] + values[below + 1]) / 2
+    return Evidence(
+        rows=len(standings),
+        certifying_rows=certifying,
+        accepted=certified.accepted,
+        wrong=certified.wrong,
+        accepted_share=round(float(accepted.mean()), 4),
+        mean_samples=round(float(np.mean([certified.rule[last].samples for last in stopped])), 2),
+        judge=judge,
+        unscored=len(standings) - len(scores),
+        scores=tuple(
+            zip(edges.tolist(), shares_up_to(scores, edges).round(4).tolist(), strict=True)
+        ),
+    )

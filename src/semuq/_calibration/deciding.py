@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semuq._calibration.calibration import SAMPLING_SETTINGS, Calibration
+from semuq._calibration.calibration import PROCEDURE, SAMPLING_SETTINGS, Calibration
 from semuq._calibration.rule import Indices, Standings, follow, standing
 from semuq._codes import Flag
 from semuq._errors import CalibrationError
@@ -22,6 +22,7 @@ _PROBE = {
     "answer": "The Morava.",
     "samples": ["The Morava.", "It is the Danube.", "A small stream", "Probably the Tisza river"],
 }
+_PROBE_PASSAGE = "The Morava runs through the old town, and joins the Danube further south."
 _PROBE_TOLERANCE = 0.005  # int8 rounds a little differently from one processor to the next
 
 
@@ -74,7 +75,10 @@ def probe(method: Method, setup: Setup) -> float | None:
     """
     if any(not isinstance(model, str | None) for model in (setup.embedder, setup.nli)):
         return None
-    return method.measure([parse_row(_PROBE)], False)[0].value
+    if setup.llm is not None or method.calls_llm():
+        return None
+    context = _PROBE_PASSAGE if method.needs_context or method.takes_samples else None
+    return method.measure([parse_row({**_PROBE, "context": context})], False)[0].value
 
 
 def _compare(calibration: Calibration, settings: Mapping[str, Any]) -> None:
@@ -90,7 +94,8 @@ def check_row(calibration: Calibration, method: Method, row: Row) -> None:
     if fault := other_kind(method, row, calibration.uses_answer, calibration.vector_size):
         raise CalibrationError(f"the calibration is for {fault}")
     if row.sampling:
-        calibration.check_sampling(**{name: row.sampling.get(name) for name in SAMPLING_SETTINGS})
+        names = (*SAMPLING_SETTINGS, *PROCEDURE)
+        calibration.check_sampling(**{name: row.sampling.get(name) for name in names})
 
 
 def other_kind(method: Method, row: Row, uses_answer: bool, size: int | None) -> str | None:

@@ -1,6 +1,8 @@
 """Make a calibration from a user's labelled rows."""
 
 import os
+from collections.abc import Hashable, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,14 +11,22 @@ from warnings import warn
 import numpy as np
 
 from semuq._calibration.calibration import Calibration
-from semuq._calibration.certifying import Goal, Study, study
-from semuq._errors import InputError
+from semuq._calibration.certifying import Cohort, Goal, Scoring, Study, sample_count, study
+from semuq._calibration.looks import Look, looks
+from semuq._errors import CalibrationError, InputError
 from semuq._evaluation.calibration_plots import draw
 from semuq._evaluation.style import need_plots
+from semuq._files.record import Record
+from semuq._labels.fairness import check_samples, check_verdicts
 from semuq._labels.labelled import Labelled, read_labelled
 from semuq._labels.llm_judge import choose_judge
 from semuq._rows import parse_row
 from semuq._scorer import Scorer, method_of, score_rows, setup_of, shared_scorer
+
+_LEFT_OUT = (
+    "have no verdict and are left out, which is sound only if the labelled rows were chosen "
+    "without reading their answers"
+)
 
 
 def calibrate(
@@ -27,6 +37,7 @@ def calibrate(
     scorer: Scorer | None = None,
     n: int | None = None,
     adaptive: bool = False,
+    same_model: str | Iterable[str] = (),
     judge: Any = None,
     judge_model: str | None = None,
     judge_base_url: str | None = None,
@@ -35,22 +46,29 @@ def calibrate(
     """Certify that, with probability `confidence`, at most `risk` of accepted answers are wrong.
 
     Args:
-        source: A file, frame or list of rows with `samples`, and `correct` or `gold`.
+        source: A file, frame or list of rows with what the method reads, and `correct` or `gold`.
+            The verdicts that `semuq review` has left beside a file are used too.
+        risk: The largest share of accepted answers that may be wrong.
+        confidence: How sure the guarantee is.
         scorer: The method and models to calibrate; the default method if left out.
         n: The samples a question that will be used; by default as many as the rows have.
         adaptive: Also fit and certify a rule that stops sampling early.
-        judge, judge_model, judge_base_url: How `gold` is used, as in `semuq.evaluate`.
+        same_model: Other names of the rows' LLM, such as an alias that requests use.
+        judge: How `gold` is used, as in `semuq.evaluate`.
+        judge_model: The LLM judge's name.
+        judge_base_url: The LLM judge's endpoint.
         plot: A picture file for the reliability and risk-coverage plots.
 
-    Raises `CalibrationError`, with what would help, if the rows cannot support the guarantee.
+    Raises:
+        CalibrationError: The rows cannot support the guarantee. It says what would help.
     """
-    scorer, goal = scorer or shared_scorer(), Goal(risk, confidence, n, adaptive)
-    if scorer.calibration:
-        raise InputError("calibrate with a scorer that has no calibration of its own")
+    scorer = scorer or shared_scorer()
+    names = (same_model,) if isinstance(same_model, str) else tuple(same_model)
+    calibrator = Calibrator(scorer, Goal(risk, confidence, n, adaptive, names))
     if plot:
         need_plots()
     chosen = choose_judge(judge, judge_model, judge_base_url)
-    done = study_labelled(read_labelled(source, [method_of(scorer)], None, chosen), scorer, goal)
+    done = calibrator.study(read_labelled(source, [method_of(scorer)], None, chosen))
     for note in done.notes:
         warn(note, stacklevel=2)
     if plot:
@@ -58,25 +76,127 @@ def calibrate(
     return done.calibration
 
 
-def study_labelled(labelled: Labelled, scorer: Scorer, goal: Goal) -> Study:
-    rows, correct, faults, notes = [], [], [], labelled.notes()
-    for fields, right, place in zip(labelled.rows, labelled.correct, labelled.places, strict=True):
+@dataclass(frozen=True)
+class Progress:
+    """How far a review is from its guarantee.
+
+    `needed` more labels bring the next test, and 0 means that `study` holds the calibration.
+    `left` answers have no verdict yet. `why` says what the last test showed, if it failed.
+    """
+
+    labels: int
+    needed: int
+    left: int
+    study: Study | None = None
+    why: str | None = None
+
+
+class Calibrator:
+    """Certifies labelled rows. It remembers each test, so asking after every label is cheap."""
+
+    def __init__(self, scorer: Scorer, goal: Goal) -> None:
+        if scorer.calibration:
+            raise InputError("calibrate with a scorer that has no calibration of its own")
+        self._scorer, self._goal = scorer, goal
+        self._tested: dict[Hashable, Study | str] = {}
+
+    def study(self, labelled: Labelled) -> Study:
+        """Raises `CalibrationError`, with what would help, where there is no guarantee."""
+        if not labelled.drawn:
+            return self._test(labelled, frozenset(), None)
+        progress = self.labels_needed(labelled)
+        if progress.study is None:
+            wait = (
+                f"the review's {progress.labels:,} labels give no guarantee yet. They are tested "
+                f"at counts that were fixed beforehand, and the next needs {progress.needed:,} more."
+            )
+            raise CalibrationError(f"{wait}\n{progress.why}" if progress.why else wait)
+        return progress.study
+
+    def labels_needed(self, labelled: Labelled) -> Progress:
+        """Ask as often as you like, and stop when it says 0: the guarantee allows for that."""
+        drawn, goal = labelled.drawn, self._goal
+        count, left = len(drawn), len(labelled.unlabelled) - len(drawn)
+        has_own = any(verdict.correct is not None for verdict in labelled.own)
+        reached: list[Look] = []
+        for look in looks(goal.risk, goal.confidence, labelled.pool, at_once=has_own):
+            if look.labels > count:
+                break
+            reached.append(look)
+        why = None
+        for labels, confidence in reversed(reached):
+            # Rows that all have their own verdicts leave nothing to draw, and get one plain test.
+            level = confidence if labelled.unlabelled else None
+            found = self._remembered(labelled, frozenset(drawn[:labels]), level)
+            if isinstance(found, Study):
+                note = f"Tested on the first {labels:,} of the review's {count:,} labels."
+                found = replace(found, notes=[*found.notes, *[note] * (labels < count)])
+                return Progress(count, 0, left, study=found)
+            why = why or found
+        return Progress(count, look.labels - count, left, why=why)
+
+    def _remembered(self, labelled: Labelled, drawn: Set[str], level: float | None) -> Study | str:
+        used = (key for key in labelled.fair if key in drawn or key not in labelled.unlabelled)
+        test = level, tuple((key, labelled.fair[key].verdict) for key in used)
+        if test not in self._tested:
+            try:
+                self._tested[test] = self._test(labelled, drawn, level)
+            except CalibrationError as error:
+                self._tested[test] = str(error)
+        return self._tested[test]
+
+    def _test(self, labelled: Labelled, drawn: Set[str], confidence: float | None) -> Study:
+        method = method_of(self._scorer)
+        warnings = check_verdicts(labelled, method)
+        records, cohort = _cohort(labelled, drawn)
+        counts = [len(row.samples) + row.missing for row in cohort.rows]
+        check_samples(records, counts, sample_count(method, cohort.rows, self._goal))
+        cohort = replace(cohort, notes=[*cohort.notes, *warnings], confidence=confidence)
+        return study(cohort, self._goal, self._scoring)
+
+    def _scoring(self, options: Mapping[str, Any]) -> Scoring:
+        scorer, setup = self._scorer, setup_of(self._scorer)
+        if options:
+            setup = replace(setup, options={**setup.options, **options})
+            scorer = Scorer(f"{scorer.method}@{method_of(scorer).version}", **vars(setup))
+        return Scoring(method_of(scorer), setup, partial(score_rows, scorer, deciding=True))
+
+
+def _cohort(labelled: Labelled, drawn: Set[str]) -> tuple[list[Record], Cohort]:
+    """The rows with a verdict of their own, and those of the review that are `drawn`.
+
+    A verdict that was asked for and not given counts as wrong: the hard cases are left undecided.
+    """
+    records, rows, correct, blank, unknown, faults = [], [], [], [], [], []
+    for index, (record, own) in enumerate(zip(labelled.records, labelled.own, strict=True)):
+        reviewed = own.correct is not None or (drawn and labelled.keys[index] in drawn)
+        verdict = labelled.verdicts[index] if reviewed else own
+        if verdict.blank and drawn:
+            continue
         try:
-            rows.append(parse_row(fields))
-            correct.append(right)
+            row = parse_row(record.fields or {"semuq_error": record.error or "it is empty"})
         except InputError as error:
-            faults.append(f"{place}: {error}")
+            faults.append(f"{record.place}: {error}")
+            continue
+        if verdict.blank:
+            blank.append((row, f"{record.place}: {verdict.why}"))
+            continue
+        records.append(record)
+        rows.append(row)
+        correct.append(bool(verdict.correct))
+        if verdict.correct is None:
+            unknown.append(f"{record.place}: {verdict.why}")
     if not rows:
-        raise InputError(f"no row can be scored ({faults[0]})")
-    if faults:
-        notes.append(
-            f"Left out: {len(faults):,} rows that cannot be read (the first: {faults[0]})."
-        )
-    asked = [(row.question, row.context) for row in rows if row.question]
-    if repeats := len(asked) - len(set(asked)):
-        notes.append(
-            f"{repeats:,} rows repeat another's question. The guarantee needs independent rows: "
-            "remove the repeats unless your traffic repeats as often."
-        )
-    scoring = method_of(scorer), setup_of(scorer), partial(score_rows, scorer)
-    return study(rows, np.array(correct), goal, *scoring, labelled.judge, notes)
+        raise InputError(f"no labelled row can be scored ({(faults or ['there is none'])[0]})")
+
+    notes = labelled.origins()
+    for places, what in (
+        (faults, "cannot be read and are left out"),
+        (unknown, "have no clear verdict and count as wrong"),
+        ([place for _, place in blank], _LEFT_OUT),
+    ):
+        if places:
+            total = len(labelled.records)
+            notes.append(f"{len(places):,} of {total:,} rows {what} (the first: {places[0]}).")
+    unlabelled = [row for row, _ in blank]
+    return records, Cohort(rows, np.array(correct), unlabelled, labelled.judge, notes)

@@ -7,7 +7,7 @@ from semuq._errors import InputError
 from semuq._experiment.catalogue import CATALOGUE, Question
 from semuq._experiment.config import DatasetSection
 from semuq._files.columns import Layout
-from semuq._files.reading import read_rows
+from semuq._files.reading import read_records
 from semuq._replies import is_blank
 from semuq._sampling.rows import make_prompt
 
@@ -38,7 +38,7 @@ def _identity(question: Question) -> str:
 
 def _from_file(path: Path, layout: Layout) -> list[Question]:
     questions = []
-    for record in read_rows(path, layout, need="question"):
+    for record in read_records(path, layout, need="question"):
         fields = record.fields
         try:
             if record.error:

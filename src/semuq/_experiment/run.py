@@ -12,6 +12,7 @@ from semuq._evaluation.panel import Panel
 from semuq._experiment.answers import Quiz, draw_answers
 from semuq._experiment.config import Config, DatasetSection, LlmSection, read_config, slug
 from semuq._experiment.questions import choose, load_questions
+from semuq._files.record import Record
 from semuq._files.writing import write_rows
 from semuq._labels.judges import Case, Verdict, verdicts
 from semuq._labels.labelled import Labelled
@@ -96,5 +97,5 @@ class _Experiment:
         self.failed += sum(verdict.failed for verdict in found)
         for row, verdict in zip(rows, found, strict=True):
             row.update(correct=verdict.correct, semuq_format=RESULT_FORMAT)
-        places = [f"line {number}" for number in range(1, len(rows) + 1)]
-        return Labelled.of(rows, places, found, judge)
+        records = [Record(f"line {number}", fields=row) for number, row in enumerate(rows, start=1)]
+        return Labelled(records, found, judge.settings)

@@ -6,9 +6,9 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._files.columns import Layout
-from semuq._files.reading import read_rows
+from semuq._files.reading import read_records
 from semuq._labels.judges import Judge
-from semuq._labels.labelled import judge_records, judgeable
+from semuq._labels.labelled import case_of, judge_records
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Agreement:
 
 def agreement(judge: Judge, source: Any, layout: Layout, limit: int | None = None) -> Agreement:
     """`limit` rows are taken at even steps through the source, which may be sorted by system."""
-    records = list(read_rows(source, layout, need="answer"))
-    usable = [r for r in records if judgeable(r) and r.fields.get("correct") is not None]
+    records = list(read_records(source, layout, need="answer"))
+    usable = [r for r in records if case_of(r) and r.fields.get("correct") is not None]
     if not usable:
         raise InputError(f"no row of {source} has all of 'answer', 'gold' and 'correct'")
     count = min(limit or len(usable), len(usable))

@@ -1,24 +1,16 @@
 """Is an answer right? Judges compare it with the accepted answers."""
 
-import re
-import threading
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from semuq._batch.journal import Journal, digest
 from semuq._errors import InputError
+from semuq._labels.math_match import math_match
+from semuq._labels.string_match import calls_text, string_match
 from semuq._replies import is_blank
-from semuq._support import extra
+from semuq._rows import parse_row
 
-_THOUSANDS_OR_APOSTROPHE = re.compile(r"(?<=\d),(?=\d{3}\b)|['’]")
-# Thai, Japanese and Chinese put no spaces between words, so each character counts as one.
-_UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
-_LATIN_ACCENT = re.compile(r"[\u0300-\u036f]")
-# A number keeps its sign and decimals: 5 is neither -5 nor 3.5.
-_WORD = re.compile(r"(?:(?<![\w-])-)?\d+(?:\.\d+)*|[^\s\d.-]+")
-_ARTICLES = {"a", "an", "the"}
 
 
 class Case(NamedTuple):
@@ -29,12 +21,14 @@ class Case(NamedTuple):
 class Verdict(NamedTuple):
     """`correct` is None where there is no verdict, and `why` then says what went wrong.
 
-    A verdict that `failed` may succeed on another try, so it is not stored.
+    A verdict that `failed` may succeed on another try, so it is not stored. A `blank` one was
+    never asked for.
     """
 
     correct: bool | None
     why: str | None = None
     failed: bool = False
+    blank: bool = False
 
 
 class Judge(Protocol):
@@ -55,7 +49,7 @@ class RuleJudge:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"judge": self.name, "version": 1}
+        return {"judge": self.name, "version": 2}
 
     def run(self, cases: Sequence[Case], keep: Callable[[Case, Verdict], None]) -> None:
         for case in cases:
@@ -88,51 +82,13 @@ def verdicts(judge: Judge, cases: Sequence[Case], journal: Journal | None = None
     return [known[case] for case in cases]
 
 
-def string_match(answer: str, gold: Sequence[str]) -> bool | None:
-    """Whether an accepted answer occurs as whole words, apart from case, accents and articles."""
-    words = _words(answer)
-    text, bare = (f" {' '.join(kept)} " for kept in (words, _without_articles(words)))
-    references = [found for found in map(_words, gold) if found]
-    if not references:
-        return answer.strip() in map(str.strip, gold)
-    for reference in references:
-        content = _without_articles(reference)
-        # A reference such as the option letter "A" would be found in most sentences.
-        if f" {' '.join(content)} " in bare if content else text == f" {' '.join(reference)} ":
-            return True
-    return False
-
-
-def _words(text: str) -> list[str]:
-    text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    text = _THOUSANDS_OR_APOSTROPHE.sub("", unicodedata.normalize("NFC", text)).replace("−", "-")
-    # Combining marks are kept: in Indic scripts they are the vowels.
-    text = "".join(c if c in ".-" or unicodedata.category(c)[0] in "LMN" else " " for c in text)
-    return _WORD.findall(_UNSPACED.sub(r" \1 ", text))
-
-
-def _without_articles(words: list[str]) -> list[str]:
-    return [word for word in words if word not in _ARTICLES]
-
-
-def math_match(answer: str, gold: Sequence[str]) -> bool | None:
-    """Whether the answer's final result equals an accepted one, by math-verify."""
-    with extra("eval", "The math judge"):
-        from math_verify import parse, verify
-
-    # math-verify's time limit is a signal, which only the main thread may set.
-    seconds = 5 if threading.current_thread() is threading.main_thread() else None
-    # A reference is usually bare LaTeX, which is read whole only inside delimiters.
-    references = [
-        parse(
-            text if re.search(r"(?<!\\)\$|\\boxed", text) else f"${text}$", parsing_timeout=seconds
-        )
-        for text in gold
-    ]
-    if not any(references):
+def answer_text(answer: Any) -> str | None:
+    """What a judge reads: the final text without its thinking, or the tool calls as JSON."""
+    try:
+        row = parse_row({"answer": answer})
+    except InputError:
         return None
-    result = parse(answer, parsing_timeout=seconds)
-    return any(verify(reference, result, timeout_seconds=seconds) for reference in references)
+    return calls_text(row.answer_calls) if row.answer_calls else row.answer
 
 
 STRING_JUDGE = RuleJudge("string", string_match)

@@ -12,14 +12,14 @@ from semuq._cli.file_options import FileOptions
 from semuq._cli.judge_options import JudgeOptions
 from semuq._cli.options import UncalibratedScorerOptions
 from semuq._errors import InputError, MissingExtraError
-from semuq._evaluation.calibrating import study_labelled
+from semuq._evaluation.calibrating import Calibrator
 from semuq._evaluation.calibration_plots import draw
 from semuq._labels.labelled import read_labelled
 from semuq._scorer import method_of
 
 
 def calibrate(
-    file: Annotated[str, typer.Argument(help="Rows with samples, and 'correct' or 'gold'.")],
+    file: Annotated[str, typer.Argument(help="Rows with 'correct' or 'gold', or a review.")],
     output: Annotated[
         Path,
         typer.Option("--output", "-o", help="The calibration to write. Its plots go beside it."),
@@ -35,6 +35,10 @@ def calibrate(
     adaptive: Annotated[
         bool, typer.Option("--adaptive", help="Also certify a rule that stops sampling early.")
     ] = False,
+    same_model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another name of the rows' LLM. Repeatable."),
+    ] = None,
     *,
     scorer: UncalibratedScorerOptions,
     judge: JudgeOptions,
@@ -45,8 +49,8 @@ def calibrate(
         raise InputError(f"cannot write {output}: name a file in a folder that exists")
     if output.resolve() == Path(file).resolve():
         raise InputError(f"{output} is the input; write the calibration to another file")
-    goal = Goal(risk, confidence, n, adaptive)
-    done = study_labelled(read_labelled(file, [method_of(scorer)], layout, judge), scorer, goal)
+    calibrator = Calibrator(scorer, Goal(risk, confidence, n, adaptive, tuple(same_model or ())))
+    done = calibrator.study(read_labelled(file, [method_of(scorer)], layout, judge))
     done.calibration.save(output)
     for line in done.notes:
         note(line)
@@ -66,7 +70,7 @@ def _summary(calibration: Calibration) -> str:
         "of accepted answers are wrong.",
         f"About {evidence.accepted_share:.0%} of answers will be accepted: "
         f"{calibration.scorer['method']} uncertainty up to {calibration.threshold:.4f} "
-        f"with {calibration.n_samples} samples.",
+        f"with {calibration.n_samples or 'no'} samples.",
         f"Of {evidence.certifying_rows:,} certifying rows, {evidence.accepted:,} are accepted and "
         f"{evidence.wrong:,} of those are wrong.",
     ]
