@@ -1,5 +1,6 @@
 """Apply a calibration: refuse what it does not cover, and decide the rest."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -75,15 +76,20 @@ def probe(method: Method, setup: Setup) -> float | None:
     """
     if any(not isinstance(model, str | None) for model in (setup.embedder, setup.nli)):
         return None
-    if setup.llm is not None or method.calls_llm():
-        return None
+    if method.settings().get("llm"):
+        return None  # a judge's call costs money, and its verdict varies
     context = _PROBE_PASSAGE if method.needs_context or method.takes_samples else None
     return method.measure([parse_row({**_PROBE, "context": context})], False)[0].value
 
 
+def as_stored(settings: Any) -> Any:
+    """As a calibration's file gives them back: a tuple, for one, becomes a list."""
+    return json.loads(json.dumps(settings))
+
+
 def _compare(calibration: Calibration, settings: Mapping[str, Any]) -> None:
     for name, recorded in calibration.scorer.items():
-        if settings.get(name, recorded) != recorded:
+        if as_stored(settings.get(name, recorded)) != recorded:
             raise CalibrationError(
                 f"the calibration is for {name} {recorded!r}, not {settings[name]!r}; "
                 "leave the setting out, or calibrate again"

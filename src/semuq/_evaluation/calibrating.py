@@ -15,7 +15,7 @@ from semuq._calibration.certifying import Cohort, Goal, Scoring, Study, sample_c
 from semuq._calibration.looks import Look, looks
 from semuq._errors import CalibrationError, InputError
 from semuq._evaluation.calibration_plots import draw
-from semuq._evaluation.style import need_plots
+from semuq._evaluation.style import check_picture
 from semuq._files.record import Record
 from semuq._labels.fairness import check_samples, check_verdicts
 from semuq._labels.labelled import Labelled, read_labelled
@@ -66,7 +66,7 @@ def calibrate(
     names = (same_model,) if isinstance(same_model, str) else tuple(same_model)
     calibrator = Calibrator(scorer, Goal(risk, confidence, n, adaptive, names))
     if plot:
-        need_plots()
+        check_picture(Path(plot))
     chosen = choose_judge(judge, judge_model, judge_base_url)
     done = calibrator.study(read_labelled(source, [method_of(scorer)], None, chosen))
     for note in done.notes:

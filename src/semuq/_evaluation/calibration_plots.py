@@ -25,7 +25,7 @@ def _reliability(axes: Any, study: Study) -> None:
     bins = np.unique(np.minimum(predicted * 10, 9).astype(int), return_inverse=True)[1]
     sizes = np.bincount(bins)
     claimed, observed = (np.bincount(bins, v) / sizes for v in (predicted, study.correct[scored]))
-    axes.plot([0, 1], [0, 1], color="#999999", linestyle="--", linewidth=1)
+    axes.plot([0, 1], [0, 1], **style.GUIDE)
     errors = np.sqrt(claimed * (1 - claimed) / sizes)
     axes.errorbar(claimed, observed, errors, marker="o", capsize=2)
     axes.set(title="Reliability", xlim=(0, 1), ylim=(0, 1))
@@ -39,7 +39,7 @@ def _risk_coverage(axes: Any, study: Study) -> None:
     counts = np.bincount(ties).cumsum()
     rates = np.bincount(ties, wrong[acceptable]).cumsum() / counts
     axes.plot(counts / len(final), rates, label="Any threshold")
-    axes.axhline(calibration.risk, color="#999999", linestyle="--", linewidth=1, label="Guaranteed")
+    axes.axhline(calibration.risk, label="Guaranteed", **style.GUIDE)
     accepted, _ = replay(calibration.rule, study.standings)
     axes.plot(accepted.mean(), wrong[accepted].mean(), "o", markersize=7, label="Certified rule")
     axes.set(title="Risk and coverage", xlim=(0, 1), ylim=(0, None))

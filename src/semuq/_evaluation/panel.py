@@ -13,7 +13,7 @@ from semuq._codes import Reason
 from semuq._errors import InputError
 from semuq._evaluation.shared_nli import SharedNli
 from semuq._methods import find_method
-from semuq._methods.base import Setup
+from semuq._methods.base import Method, Setup
 from semuq._models.nli import open_nli
 from semuq._rows import Row, parse_row
 from semuq._scorer import Scorer, method_of, score_rows
@@ -47,7 +47,7 @@ Scores = dict[Contender, list[list[Scored]]]
 
 
 class Panel:
-    """`setup.options` holds each method's options under its name; `setup.embedder` is a list."""
+    """`setup.options` holds each method's options under NAME or NAME@1; `setup.embedder` is a list."""
 
     def __init__(self, methods: Iterable[str | Scorer] | None, setup: Setup) -> None:
         self._nli = SharedNli(open_nli(setup.nli, setup.device, setup.threads))
@@ -62,14 +62,16 @@ class Panel:
         ]
         if not groups:
             raise InputError("there is no method to evaluate")
-        if unused := set(setup.options) - {group[0].method for group in groups}:
+        self.methods = [method_of(group[0]) for group in groups]
+        names = {name for method in self.methods for name in _names(method)}
+        if unused := set(setup.options) - names:
             raise InputError(f"there are options for {min(unused)!r}, which is not being evaluated")
         self.contenders = _labelled(groups)
-        self.methods = [method_of(group[0]) for group in groups]
 
     def _scorers(self, method: str, setup: Setup) -> list[Scorer]:
         kind = find_method(method)
-        own = replace(setup, embedder=None, nli=None, options=setup.options.get(kind.name, {}))
+        options = {k: v for name in _names(kind) for k, v in setup.options.get(name, {}).items()}
+        own = replace(setup, embedder=None, nli=None, options=options)
         if kind.model != "embedder":
             return [Scorer(method, **vars(replace(own, precision=None, nli=self._nli)))]
         embedders = dict.fromkeys(setup.embedder or [None])
@@ -113,13 +115,17 @@ class Panel:
             return self._timed(contender, rows, counts)
         keys = [digest([row, counts]) for row in rows]
         new = {key: row for key, row in zip(keys, rows, strict=True) if key not in journal}
-        for key, results in zip(new, self._timed(contender, [*new.values()], counts), strict=True):
-            journal.put(key, {m: r._asdict() for m, r in zip(counts, results, strict=True)})
-        return [[Scored(**result) for result in journal.get(key).values()] for key in keys]
+        fresh = dict(zip(new, self._timed(contender, [*new.values()], counts), strict=True))
+        for key, results in fresh.items():
+            if all(result.reason != Reason.JUDGE_FAILED for result in results):  # else ask again
+                journal.put(key, {m: r._asdict() for m, r in zip(counts, results, strict=True)})
+        return [fresh.get(key) or [Scored(**r) for r in journal.get(key).values()] for key in keys]
 
     def _timed(
         self, contender: Contender, rows: Sequence[Mapping[str, Any]], counts: Sequence[int]
     ) -> list[list[Scored]]:
+        if len(counts) > 1 and not method_of(contender.scorer).reads_samples():
+            return [results * len(counts) for results in self._timed(contender, rows, counts[-1:])]
         valid = {index: row for index, row in enumerate(map(parsed, rows)) if row is not None}
         self._warm_up(contender, valid.values())
         scores = [[Scored(None, Reason.INVALID_ROW.value, (), 0.0)] * len(counts) for _ in rows]
@@ -136,11 +142,13 @@ class Panel:
 
     def _warm_up(self, contender: Contender, rows: Iterable[Row]) -> None:
         """Load the method's models before the clock starts."""
-        if contender not in self._warm:
-            varied = (row for row in rows if len(set(row.samples[:2])) == 2)
-            if row := next(varied, None):
-                score_rows(contender.scorer, [row.first(2)])
-                self._warm.add(contender)
+        if contender in self._warm or contender.scorer.settings.get("llm"):
+            return
+        sampled = method_of(contender.scorer).min_samples
+        varied = (row for row in rows if not sampled or len(set(row.samples[:2])) == 2)
+        if row := next(varied, None):
+            score_rows(contender.scorer, [row.first(2)])
+            self._warm.add(contender)
 
 
 def parsed(fields: Mapping[str, Any]) -> Row | None:
@@ -150,18 +158,29 @@ def parsed(fields: Mapping[str, Any]) -> Row | None:
         return None
 
 
+def _names(method: Method | type[Method]) -> tuple[str, str]:
+    return method.name, f"{method.name}@{method.version}"
+
+
+def spelled(settings: Mapping[str, Any], among: Iterable[Mapping[str, Any]]) -> str:
+    """A method's name, with its version where another version stands beside it."""
+    name, version = settings["method"], settings["method_version"]
+    alone = all(each["method_version"] == version for each in among if each["method"] == name)
+    return name if alone else f"{name}@{version}"
+
+
 def _labelled(groups: list[list[Scorer]]) -> list[Contender]:
     """Each group is one method, with a scorer for each embedder."""
     contenders = []
     seen: Counter[str] = Counter()
     for group in groups:
-        name = group[0].method
+        name = spelled(group[0].settings, (each[0].settings for each in groups))
         seen[name] += 1
         stem = name if seen[name] == 1 else f"{name} #{seen[name]}"
         embedders = short_names([str(scorer.settings.get("embedder") or "") for scorer in group])
         for scorer, embedder in zip(group, embedders, strict=True):
             label = f"{stem} ({embedder})" if len(group) > 1 else stem
-            contenders.append(Contender(label, name, embedder or None, scorer))
+            contenders.append(Contender(label, scorer.method, embedder or None, scorer))
     return contenders
 
 

@@ -25,10 +25,17 @@ def evaluate(
 ) -> dict[str, Any]:
     """How well each method's uncertainty finds the wrong answers among labelled rows.
 
-    `rows` is a file, a data frame or mappings, with `correct`, or with `answer` and `gold`.
-    `methods` are names or scorers; the default is match and seu. Methods given by name share the
-    `nli` model's work. `judge` is "string", "math", "llm" or a function of the answer and the
-    accepted answers. The result is what `semuq evaluate --json` prints for one file.
+    Args:
+        rows: A file, a data frame or mappings, with `correct`, or with `answer` and `gold`.
+        methods: Names, such as "match@1", or scorers. The default is match and seu.
+        nli: The classifier whose work the NLI methods share, where they are given by name.
+        judge: "string", "math", "llm", or a function of the answer and the accepted answers that
+            returns True, False or None.
+        judge_model: The LLM judge's name.
+        judge_base_url: The LLM judge's endpoint.
+
+    Returns:
+        What `semuq evaluate --json` prints for one file.
     """
     if isinstance(methods, str | Scorer):
         methods = [methods]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semuq._errors import InputError
 from semuq._support import extra, replacing
 
 if TYPE_CHECKING:
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 
 # The Okabe-Ito colours, which stay distinct with colour blindness; markers do the same in grey.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#555555")
-MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">")
+GUIDE = {"color": "#999999", "linestyle": "--", "linewidth": 1}
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -40,6 +42,21 @@ def need_plots() -> None:
         import matplotlib  # noqa: F401
 
 
+def check_picture(target: Path) -> None:
+    """Fail now, not after the costly work, if no picture can be written there."""
+    need_plots()
+    from matplotlib.backend_bases import FigureCanvasBase
+
+    if _format(target) not in FigureCanvasBase.get_supported_filetypes():
+        raise InputError(f"cannot draw {target}: name a .png, .pdf or .svg file")
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"cannot write {target}: name a file in a folder that exists")
+
+
+def _format(target: Path) -> str:
+    return target.suffix.removeprefix(".").lower() or "png"
+
+
 @contextmanager
 def figure(width: float, height: float) -> Iterator["Figure"]:
     """A figure of that many inches. Draw on it and `save` it inside the block."""
@@ -54,4 +71,4 @@ def figure(width: float, height: float) -> Iterator["Figure"]:
 def save(drawn: "Figure", target: Path) -> None:
     """Write the figure in the format of the file's name."""
     with replacing(target) as temporary:
-        drawn.savefig(temporary, format=target.suffix.removeprefix(".") or "png")
+        drawn.savefig(temporary, format=_format(target))

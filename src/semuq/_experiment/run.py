@@ -1,12 +1,13 @@
 """Questions, then for each LLM its samples, verdicts and scores, then the report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from semuq._batch.journal import Journal, digest
+from semuq._batch.journal import Journal, digest, stored_settings
+from semuq._codes import Reason
 from semuq._evaluation.comparison import Trial, compare
 from semuq._evaluation.panel import Panel
 from semuq._experiment.answers import Quiz, draw_answers
@@ -14,8 +15,9 @@ from semuq._experiment.config import Config, DatasetSection, LlmSection, read_co
 from semuq._experiment.questions import choose, load_questions
 from semuq._files.record import Record
 from semuq._files.writing import write_rows
-from semuq._labels.judges import Case, Verdict, verdicts
+from semuq._labels.judges import Case, answer_text, Verdict, verdicts
 from semuq._labels.labelled import Labelled
+from semuq._methods import find_method
 from semuq._methods.base import Setup
 from semuq._report import prepare_report, write_report
 from semuq._report.table import Table
@@ -30,7 +32,7 @@ def run_experiment(config_file: Path, folder: Path, progress: Progress) -> tuple
     """Gives the report's table, and how many rows it lacks because a request failed."""
     config = read_config(config_file)
     models = config.model_dump(include={"precision", "nli", "device", "options"})
-    panel = Panel(config.methods, Setup(config.embedders, **models))
+    panel = Panel(_as_begun(config.methods, folder / "store"), Setup(config.embedders, **models))
     prepare_report(folder)
     experiment = _Experiment(config, folder, panel, progress)
     for path in (experiment.store, folder / "samples"):
@@ -49,6 +51,21 @@ def run_experiment(config_file: Path, folder: Path, progress: Progress) -> tuple
         return write_report(trials, folder), experiment.failed
 
 
+def _as_begun(methods: Sequence[str], store: Path) -> list[str]:
+    """A method that is named without a version keeps the one that the store began with."""
+    stored = filter(None, map(stored_settings, sorted(store.glob("scores-*.journal"))))
+    begun = {(settings["method"], settings["method_version"]) for settings in stored}
+    begun -= {(kind.name, kind.version) for m in methods if "@" in m for kind in [find_method(m)]}
+    oldest = {name: f"{name}@{version}" for name, version in sorted(begun, reverse=True)}
+    return [m if "@" in m else oldest.get(find_method(m).name, m) for m in methods]
+
+
+def _evidence(row: Mapping[str, Any]) -> dict[str, Any]:
+    """What the methods read. It is also the key of their stored scores."""
+    tokens = {key: row[key] for key in ("answer_tokens",) if row.get(key)}
+    return {key: row.get(key) for key in _EVIDENCE} | tokens
+
+
 @dataclass
 class _Experiment:
     config: Config
@@ -63,9 +80,10 @@ class _Experiment:
 
     def study(self, llm: LlmSection, quizzes: Sequence[Quiz]) -> list[Trial]:
         total = sum(len(quiz.questions) for quiz in quizzes)
-        counts = range(2, self.config.sampling.samples + 1)
+        sampled = any(method.reads_samples() for method in self.panel.methods)
+        counts = range(2, self.config.sampling.samples + 1) if sampled else range(1)
         with self.progress(f"Sampling {llm.label}", total) as advance:
-            drawn = draw_answers(self.config, llm, quizzes, self.store, advance)
+            drawn = draw_answers(self.config, llm, quizzes, counts[-1], self.store, advance)
 
         trials = []
         with self.progress(f"Judging and scoring {llm.label}", total) as advance:
@@ -74,8 +92,10 @@ class _Experiment:
                 dataset = quiz.dataset.label
                 name = f"{slug(dataset)}.{slug(llm.label)}.seed-{quiz.seed}.jsonl"
                 write_rows(rows, self.folder / "samples" / name)
-                evidence = [{key: row.get(key) for key in _EVIDENCE} for row in labelled.rows]
-                trial = compare(self.panel.score(evidence, list(counts), advance), labelled, counts)
+                scores = self.panel.score(list(map(_evidence, labelled.rows)), [*counts], advance)
+                reasons = (row[-1].reason for results in scores.values() for row in results)
+                self.failed += sum(reason == Reason.JUDGE_FAILED for reason in reasons)
+                trial = compare(scores, labelled, counts)
                 trials.append(replace(trial, dataset=dataset, llm=llm.label, seed=quiz.seed))
                 advance(len(labelled.skipped))
         return trials
@@ -85,7 +105,9 @@ class _Experiment:
         judge = self.config.judge_of(dataset)
         errors = [row["sampling"].get("error") for row in rows]
         cases = [
-            Case(r["answer"], tuple(r["gold"])) for r, e in zip(rows, errors, strict=True) if not e
+            Case(answer_text(row["answer"]) or "", tuple(row["gold"]))
+            for row, error in zip(rows, errors, strict=True)
+            if not error
         ]
         name = f"verdicts-{judge.settings['judge']}-{digest(judge.settings)[:8]}.journal"
         with Journal(self.store / name, judge.settings) as journal:

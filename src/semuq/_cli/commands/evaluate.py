@@ -28,14 +28,14 @@ def _repeatable(name: str, help: str, metavar: str) -> Any:
 
 def evaluate(
     files: Annotated[
-        list[str], typer.Argument(help="Samples with 'correct', or with 'answer' and 'gold'.")
+        list[str], typer.Argument(help="Rows with 'correct', or with 'answer' and 'gold'.")
     ],
     method: Annotated[
         list[str] | None,
         _repeatable("--method", f"Any of {', '.join(METHODS)}; by default match and seu.", "NAME"),
     ] = None,
     embedder: Annotated[
-        list[str] | None, _repeatable("--embedder", "An embedder for match and seu.", "ID")
+        list[str] | None, _repeatable("--embedder", "An embedder for the methods that take one.", "ID")
     ] = None,
     option: Annotated[
         list[str] | None, _repeatable("--option", "Such as kle.t=0.5.", "METHOD.NAME=VALUE")
@@ -52,7 +52,7 @@ def evaluate(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure how well each method finds the wrong answers in stored samples."""
+    """Measure how well each method finds the wrong answers in labelled rows."""
     if report:
         prepare_report(report)
     setup = Setup(embedder, precision, nli, device, options=_by_method(pairs(option)))
