@@ -6,7 +6,6 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semuq._calibration.calibration import PROCEDURE, SAMPLING_SETTINGS
 from semuq._calibration.rule import Indices, Standings

@@ -168,13 +168,14 @@ def _decide(labelled: Labelled, scorer: Scorer) -> tuple[list[_Seen], list[_Seen
     order = sorted(range(len(every)), key=lambda index: every[index].correct is None)
     questions = questions_of([rows[index] for index in order])
     labels = sum(seen.correct is not None for seen in every)
-    chosen = {questions[i]: i for i in (*one_row_each(questions), *one_row_each(questions[:labels]))}
+    picked = (*one_row_each(questions), *one_row_each(questions[:labels]))
+    chosen = {questions[index]: index for index in picked}
     once = [every[order[index]] for index in chosen.values()]
     counts = {
         "cannot be read and are left out": len(labelled.records) - len(every),
         "repeat another's question and count once": len(every) - len(once),
         f"are not covered by the calibration (the first: {cause})": len(outside),
-        "have a verdict that is not clear": sum(v.correct is None and not v.blank for v in verdicts),
+        "have no clear verdict": sum(v.correct is None and not v.blank for v in verdicts),
     }
     notes = [f"{count:,} rows {what}." for what, count in counts.items() if count]
     return every, once, labelled.origins() + notes

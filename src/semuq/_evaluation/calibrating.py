@@ -108,7 +108,7 @@ class Calibrator:
         if progress.study is None:
             wait = (
                 f"the review's {progress.labels:,} labels give no guarantee yet. They are tested "
-                f"at counts that were fixed beforehand, and the next needs {progress.needed:,} more."
+                f"at counts fixed beforehand, and the next needs {progress.needed:,} more."
             )
             raise CalibrationError(f"{wait}\n{progress.why}" if progress.why else wait)
         return progress.study

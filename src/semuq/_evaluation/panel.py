@@ -47,7 +47,7 @@ Scores = dict[Contender, list[list[Scored]]]
 
 
 class Panel:
-    """`setup.options` holds each method's options under NAME or NAME@1; `setup.embedder` is a list."""
+    """`setup.options` holds a method's under NAME or NAME@1; `setup.embedder` is a list."""
 
     def __init__(self, methods: Iterable[str | Scorer] | None, setup: Setup) -> None:
         self._nli = SharedNli(open_nli(setup.nli, setup.device, setup.threads))

@@ -15,7 +15,7 @@ from semuq._experiment.config import Config, DatasetSection, LlmSection, read_co
 from semuq._experiment.questions import choose, load_questions
 from semuq._files.record import Record
 from semuq._files.writing import write_rows
-from semuq._labels.judges import Case, answer_text, Verdict, verdicts
+from semuq._labels.judges import Case, Verdict, answer_text, verdicts
 from semuq._labels.labelled import Labelled
 from semuq._methods import find_method
 from semuq._methods.base import Setup

@@ -12,7 +12,6 @@ from semuq._replies import is_blank
 from semuq._rows import parse_row
 
 
-
 class Case(NamedTuple):
     answer: str
     gold: tuple[str, ...]

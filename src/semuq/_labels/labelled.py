@@ -125,7 +125,9 @@ class Labelled:
         """What a person should be told about the verdicts."""
         if not (skipped := self.skipped):
             return self.origins()
-        left_out = f"{len(skipped):,} of {len(self.records):,} rows have no verdict and are left out"
+        left_out = (
+            f"{len(skipped):,} of {len(self.records):,} rows have no verdict and are left out"
+        )
         return [*self.origins(), f"{left_out} (the first: {skipped[0]})."]
 
 

@@ -76,7 +76,9 @@ def _words(text: str) -> list[str]:
 
 def calls_text(calls: Iterable[ToolCall]) -> str:
     """Tool calls as JSON, without their ids. One call is an object, and several are a list."""
-    plain = [{"name": call.name, "arguments": _json(call.arguments, call.arguments)} for call in calls]
+    plain = [
+        {"name": call.name, "arguments": _json(call.arguments, call.arguments)} for call in calls
+    ]
     return json.dumps(plain[0] if len(plain) == 1 else plain, ensure_ascii=False)
 
 

@@ -21,7 +21,7 @@ from semuq._scorer import method_of
 BROKEN = 3
 _HEADLINES = {
     "holds": "The guarantee holds: at most {} of accepted answers are wrong.",
-    "no_evidence": "No evidence against the guarantee that at most {} of accepted answers are wrong.",
+    "no_evidence": "No evidence against the guarantee of at most {} wrong among accepted answers.",
     "drifted": "Drifted: these rows are not like those that the guarantee of {} was made on. "
     "Label some with `semuq review`, or calibrate again.",
     "broken": "Broken: more than {} of accepted answers are wrong. Calibrate again.",

@@ -35,7 +35,8 @@ def evaluate(
         _repeatable("--method", f"Any of {', '.join(METHODS)}; by default match and seu.", "NAME"),
     ] = None,
     embedder: Annotated[
-        list[str] | None, _repeatable("--embedder", "An embedder for the methods that take one.", "ID")
+        list[str] | None,
+        _repeatable("--embedder", "For methods that take an embedder.", "ID"),
     ] = None,
     option: Annotated[
         list[str] | None, _repeatable("--option", "Such as kle.t=0.5.", "METHOD.NAME=VALUE")
