@@ -82,7 +82,6 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
     `scoring(options)` gives the method with those options changed.
     """
     rows, correct = cohort.rows, cohort.correct
-    sampling, models, mixed = safeguards.shared_sampling(rows, goal.same_model)
     questions = safeguards.questions_of(rows)
     method, setup, score = scoring({})
     count = sample_count(method, rows, goal)
@@ -104,6 +103,8 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
     uncovered = [bool(other_kind(method, row, uses_answer, size)) for row in rows]
     standings[uncovered] = np.inf
     obstacles["without the answer or vectors that the others have"] = sum(uncovered)
+    scored = [rows[index] for index in np.flatnonzero(np.isfinite(standings).any(axis=1))]
+    sampling, models, mixed = safeguards.shared_sampling(scored, goal.same_model)
     notes = [*cohort.notes, *safeguards.warnings(rows, questions), *_notes(rows, obstacles, mixed)]
 
     found = candidates(standings, correct, rounds, split)

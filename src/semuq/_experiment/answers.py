@@ -104,9 +104,5 @@ async def _row(sampler: Sampler, config: Config, quiz: Quiz, place: int, n: int)
     sampling = Sampling(seed=seed, **config.sampling.model_dump(exclude={"samples"}))
     drawn = await draw_row(sampler, prompt, n, sampling)
     # The methods see the question itself, without the instructions around it.
-    return {
-        **question,
-        **drawn,
-        **asked(text, context),
-        **({"context": context} if context else {}),
-    }
+    passages = {"context": context} if context else {}
+    return {**question, **drawn, **asked(text), **passages}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from semuq._codes import Flag
 from semuq._errors import CalibrationError
 from semuq._files.record import Record
 from semuq._labels.judges import STRING_JUDGE
@@ -41,7 +42,7 @@ def check_samples(records: Sequence[Record], drawn: Sequence[int], count: int) -
     stopped = [
         (number, record.place)
         for record, number in zip(records, drawn, strict=True)
-        if number < count and "accept" in record.original and _sampled_whole(record)
+        if number < count and _decided_early(record)
     ]
     if stopped:
         fewest, place = min(stopped)
@@ -52,9 +53,12 @@ def check_samples(records: Sequence[Record], drawn: Sequence[int], count: int) -
         )
 
 
-def _sampled_whole(record: Record) -> bool:
-    sampling = record.fields.get("sampling")
-    return isinstance(sampling, dict) and not (sampling.get("error") or sampling.get("flags"))
+def _decided_early(record: Record) -> bool:
+    """Not a row that lacks samples because they failed, or because a file keeps few of them."""
+    sampling, result = record.fields.get("sampling"), record.original
+    if "accept" not in result or result.get("reason") or not isinstance(sampling, dict):
+        return False
+    return not sampling.get("error") and Flag.NEEDS_MORE_SAMPLES not in str(result.get("flags"))
 
 
 def _stale(records: Sequence[Record]) -> list[str]:

@@ -125,26 +125,30 @@ class Labelled:
         """What a person should be told about the verdicts."""
         if not (skipped := self.skipped):
             return self.origins()
-        left_out = (
-            f"{len(skipped):,} of {len(self.records):,} rows have no verdict and are left out"
-        )
-        return [*self.origins(), f"{left_out} (the first: {skipped[0]})."]
+        count = f"{len(skipped):,} of {len(self.records):,} rows have no verdict"
+        return [*self.origins(), f"{count} and are left out (the first: {skipped[0]})."]
 
 
 def read_verdicts(
-    source: Any, methods: Sequence[Method], layout: Layout | None, judge: Judge | None
+    source: Any,
+    methods: Sequence[Method],
+    layout: Layout | None,
+    judge: Judge | None,
+    *,
+    default_judge: bool = True,
 ) -> Labelled:
     """Read what `read_rows` takes, with the verdict file beside it. No row need have a verdict.
 
     A judge decides every row that has `gold`. Without one `correct` decides, and a source with no
-    `correct` at all and no review gets the string judge.
+    `correct` at all and no review gets the string judge, as its `default_judge`.
     """
     need = max(methods, key=lambda method: method.min_samples)
     records = list(read_records(source, layout, need))
     on_disk = is_path(source) and Path(source).exists()
     entries = VerdictFile(source).read() if on_disk else []
     reviewed = any(entry.kind == "fair" for entry in entries)
-    if judge is None and not reviewed and all(r.fields.get("correct") is None for r in records):
+    marked = any(record.fields.get("correct") is not None for record in records)
+    if default_judge and not (judge or reviewed or marked):
         judge = STRING_JUDGE
     judged = judge_records(judge, records) if judge else {}
     own = [judged.get(index) or given(record) for index, record in enumerate(records)]

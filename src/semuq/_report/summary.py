@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import TypeVar
 
-from semuq._evaluation.comparison import Performance, Trial
+from semuq._evaluation.comparison import Difference, Performance, Trial
+from semuq._evaluation.panel import spelled
 from semuq._methods import find_method
 
 Key = TypeVar("Key", bound=Hashable)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,21 +43,39 @@ def is_defined(trial: Trial) -> bool:
     return any(found.auroc is not None for found in trial.methods.values())
 
 
-def grouped(trials: Iterable[Trial], key: Callable[[Trial], Key]) -> dict[Key, list[Trial]]:
-    groups: dict[Key, list[Trial]] = {}
-    for trial in trials:
-        groups.setdefault(key(trial), []).append(trial)
+def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    groups: dict[Key, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return groups
 
 
 def headline(trials: Sequence[Trial]) -> dict[str, Performance]:
-    """Each method once, by its label, with the first of its embedders."""
+    """Each method and version once, by its label, with the first of its embedders."""
     first: dict[str, str] = {}
     for label, found in trials[0].methods.items():
-        first.setdefault(found.method, label)
+        first.setdefault(printed_name(found, trials), label)
     return {label: trials[0].methods[label] for label in first.values()}
 
 
-def printed_name(method: str) -> str:
+def printed_name(found: Performance, trials: Sequence[Trial]) -> str:
     """The method as papers spell it."""
-    return find_method(method).title or method
+    name = spelled(found.settings, (each.settings for each in trials[0].methods.values()))
+    return name.replace(found.method, find_method(found.method).title or found.method)
+
+
+def differences(line: Sequence[Trial]) -> list[Difference]:
+    """Each pair of methods over a line's seeds.
+
+    Seeds share questions, so the interval is the mean of theirs, and does not narrow with more.
+    """
+    names = {label: printed_name(found, line) for label, found in headline(line).items()}
+    pairs = grouped(
+        (d for trial in line for d in trial.differences if {d.first, d.second} <= names.keys()),
+        lambda difference: (names[difference.first], names[difference.second]),
+    )
+    return [
+        Difference(*pair, fmean(d.auroc for d in each), (fmean(lows), fmean(highs)))
+        for pair, each in pairs.items()
+        for lows, highs in [zip(*(d.interval for d in each), strict=True)]
+    ]

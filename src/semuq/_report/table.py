@@ -6,9 +6,19 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial
-from semuq._report.summary import Estimate, estimate, grouped, headline, is_defined, printed_name
+from semuq._methods import find_method
+from semuq._report.summary import (
+    Estimate,
+    differences,
+    estimate,
+    grouped,
+    headline,
+    is_defined,
+    printed_name,
+)
 
 NAME_COLUMNS = 2
+DIFFERENCES = ("Data set", "LLM", "Methods", "Difference", "95% interval", "Better")
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]")
 _LATEX = str.maketrans(
@@ -40,7 +50,7 @@ class Table:
         estimates = [
             [estimate(line, label) for label in self._methods] for line in self._lines.values()
         ]
-        names = [printed_name(found.method) for found in self._methods.values()]
+        names = [printed_name(found, trials) for found in self._methods.values()]
         self.header = ["Data set", "LLM", "Questions", "Accuracy", *names]
         self.body = [
             [Cell(dataset), Cell(llm or "-"), *_sizes(line), *_aurocs(found)]
@@ -58,6 +68,22 @@ class Table:
             for trial in self.trials
             for note in trial.notes
             if note not in common
+        ]
+
+    def differences(self) -> list[list[str]]:
+        """Table 2, under `DIFFERENCES`: each pair of methods on the same questions."""
+        return [
+            [
+                dataset,
+                llm or "-",
+                f"{found.first} − {found.second}",
+                f"{found.auroc:+.3f}",
+                f"{low:+.3f} to {high:+.3f}",
+                found.first if low > 0 else found.second if high < 0 else "cannot tell",
+            ]
+            for (dataset, llm), line in self._lines.items()
+            for found in differences(line)
+            for low, high in [found.interval]
         ]
 
     def markdown(self) -> str:
@@ -122,11 +148,17 @@ class Table:
                     "compared": sum(trial.compared for trial in line),
                     "undefined": None if found else first.undefined,
                     "semuq_format": EVALUATION_FORMAT,
+                    "method_version": first.settings["method_version"],
                 }
 
     def _caption(self, estimates: list[Estimate | None]) -> str:
         seeds = {found.seeds for found in estimates if found}
-        performances = [found for trial in self.trials for found in trial.methods.values()]
+        performances = [
+            found
+            for trial in self.trials
+            for found in trial.methods.values()
+            if find_method(found.method).min_samples
+        ]
         counts = {found.by_samples[-1].samples for found in performances if found.by_samples}
         parts = ["AUROC for finding wrong answers, ± its standard error"]
         if seeds - {1}:
@@ -135,7 +167,7 @@ class Table:
         if counts:
             parts.append(f"M = {' or '.join(map(str, sorted(counts)))} samples")
         parts += [
-            f"{printed_name(found.method)} uses {found.embedder}"
+            f"{printed_name(found, self.trials)} uses {found.embedder}"
             for found in self._methods.values()
             if found.embedder
         ]
