@@ -5,15 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from semuq._calibration.fitting import fit_p_correct, rounds_up_to
-from semuq._calibration.guarantee import (
-    Candidate,
-    candidates,
-    certify,
-    fewest_rows,
-    p_value,
-    split_rows,
-)
+from semuq._calibration.guarantee import Candidate, Split, candidates, certify
 from semuq._calibration.rule import replay
+from semuq._calibration.significance import fewest_rows, p_value
 
 
 def test_testing_stops_at_the_first_failure():
@@ -71,8 +65,9 @@ def test_the_guarantee_holds_where_the_true_rate_is_known(
 
 
 def test_a_stopping_rule_is_tested_on_other_rows_and_uses_no_labels():
-    fitting, testing = split_rows(400, adaptive=True)
-    assert sorted([*fitting, *testing]) == list(range(400))
+    split = Split.of(np.arange(500) % 400, sets_aside=True)
+    assert sorted(np.concatenate([split.aside, split.certifying]) % 400) == list(range(400))
+    assert set(split.with_repeats % 400) == set(split.certifying % 400)
     rng = np.random.default_rng(0)
     scores, _ = simulate(rng, 400, (2, 4, 10), lambda d: d, ties=True)
     first, second = (candidates(scores, rng.random(400) > 0.5, (2, 4, 10)) for _ in range(2))

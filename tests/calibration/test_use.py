@@ -121,7 +121,7 @@ def test_seu_is_tied_to_its_precision_vectors_or_object():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "upgrade semuq"),
+        ({"version": 3}, "upgrade semuq"),
         ({"version": "1"}, "damaged at version"),
         ({"scorer": {"method": "match", "method_version": 1.0}}, "must be an integer"),
         ({"format": None}, "not a calibration"),
@@ -151,7 +151,7 @@ def test_the_advice_can_be_followed():
     with pytest.raises(semuq.CalibrationError):
         semuq.calibrate(rows, risk=lowest - 0.01)
     with pytest.raises(semuq.CalibrationError, match="about 29 in all"):
-        semuq.calibrate([{**SURE, "correct": True}] * 20)
+        semuq.calibrate([{**SURE, "question": f"Q{i}", "correct": True} for i in range(20)])
     with pytest.raises(semuq.CalibrationError, match="fewer than 12 usable samples"):
         semuq.calibrate(rows, n=12)
 

@@ -1,22 +1,27 @@
 import csv
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
-from semuq._evaluation.comparison import Performance, Point, Trial
+from semuq._evaluation.comparison import Difference, Performance, Point, Trial
 from semuq._report import write_report
 from semuq._report.table import Table
 
 ODD_NAME = r"=A1|<script>$\frac{_&% [x]"
 
 
+def settings(name):
+    return {"method": name, "method_version": 1}
+
+
 def trial(dataset, seed, **aurocs):
     methods = {
-        name: Performance(name, None, {}, 50, {}, {}, undefined="it scored no row")
+        name: Performance(name, None, settings(name), 50, {}, {}, undefined="it scored no row")
         if auroc is None
         else Performance(
-            *(name, "mini" if name == "seu" else None, {}, 50, {}, {}),
+            *(name, "mini" if name == "seu" else None, settings(name), 50, {}, {}),
             seconds_per_question=0.01,
             auroc=auroc,
             auroc_standard_error=0.04,
@@ -57,6 +62,17 @@ def test_cells_are_means_and_standard_errors_over_seeds():
     ]
 
 
+def test_paired_differences_are_means_over_seeds_and_name_the_better_method():
+    trials = [
+        replace(each, differences=[Difference("seu", "kle", auroc, (auroc - 0.08, auroc + 0.08))])
+        for each, auroc in zip(TRIALS, (-0.2, -0.1, 0, 0.05), strict=False)
+    ]
+    assert [cells[2:] for cells in Table(trials).differences()] == [
+        ["SEU − KLE", "-0.100", "-0.180 to -0.020", "KLE"],
+        ["SEU − KLE", "+0.050", "-0.030 to +0.130", "cannot tell"],
+    ]
+
+
 def test_the_csv_is_unrounded_and_runs_no_formula(report):
     with (report / "table.csv").open(encoding="utf-8") as file:
         records = list(csv.DictReader(file))
@@ -74,7 +90,7 @@ def test_names_stay_text_in_markdown_and_latex(report):
 
 def test_the_page_holds_everything_and_loads_nothing(report):
     page = (report / "report.html").read_text()
-    assert re.findall(r'(?:src|href)="([^,"]*)', page) == ["data:image/svg+xml;base64"] * 4
+    assert re.findall(r'(?:src|href)="([^,"]*)', page) == ["data:image/svg+xml;base64"] * 3
     assert "<b>0.800 ± 0.000</b>" in page
     assert "<script" not in page
 

@@ -6,8 +6,10 @@ import pytest
 from semuq import InputError
 from semuq._batch.journal import Journal
 from semuq._labels.agreement import agreement
-from semuq._labels.judges import STRING_JUDGE, Case, math_match, string_match, verdicts
+from semuq._labels.judges import STRING_JUDGE, Case, verdicts
 from semuq._labels.llm_judge import RUBRIC, choose_judge
+from semuq._labels.math_match import math_match
+from semuq._labels.string_match import string_match
 from support.cli import run
 from support.endpoint import Endpoint, error
 
@@ -31,6 +33,26 @@ from support.endpoint import Endpoint, error
         ("It is a cat, so B.", ["A"], False),
         ("Lima", ["?!"], False),
         ("+", ["+"], True),
+        ("Vitamin C", ["Vitamin A"], False),
+        ("It is vitamin A.", ["Vitamin A"], True),
+        ("Answer: B", ["Answer: A"], False),
+        ("It is in C minor.", ["A minor"], False),
+        ("Nile", ["The Nile"], True),
+        ("Clockwork Orange", ["A Clockwork Orange"], True),
+        ("The answer is A.", ["A"], True),
+        ("A) Lima", ["A"], True),
+        ("A is right.", ["(A)"], True),
+        ("I think it is C.", ["I"], False),
+        ("I think it is C.", ["C"], True),
+        ("It is a cat", ["A"], False),
+        ("A cat.", ["A"], False),
+        ("Not B. The answer is C.", ["B"], False),
+        ("B or C", ["B"], None),
+        ('Here:\n```json\n{"b": 2.0, "a": [1]}\n```', ['{"a": [1], "b": 2}'], True),
+        ('{"a": 2, "b": 1}', ['{"a": 1, "b": 2}'], False),
+        ('{"ok": 1}', ['{"ok": true}'], False),
+        ('{"ok": true, "more": 1}', ['{"ok": true}'], False),
+        ('{"city": "Lima"}', ["Lima"], True),
     ],
 )
 def test_string_match(answer, gold, expected):
@@ -46,10 +68,42 @@ def test_string_match(answer, gold, expected):
         ("First 18, then 7. The answer is 25.", "18", False),
         ("The answer is 18.9", r"\$18.90", True),
         ("I cannot tell.", "$3$", False),
+        (r"\sqrt{12}", r"2\sqrt{3}", True),
+        ("1+x^2", "x^2+1", True),
+        (r"2\sqrt{3}", "2", False),
+        (r"3\pi", "3", False),
+        (r"So the area is 3\pi.", "3", False),
+        (r"So the area is 3 \pi.", r"3\pi", True),
+        (r"\boxed{\frac12}", r"\[\frac{1}{2}\]", True),
+        (r"\(0.5\)", r"\(\frac{1}{2}\)", True),
     ],
 )
 def test_math_match(answer, gold, expected):
     assert math_match(answer, [gold]) is expected
+
+
+def call(city, id):
+    function = {"name": "weather", "arguments": json.dumps({"unit": "C", "city": city})}
+    return {"id": id, "type": "function", "function": function}
+
+
+def test_the_judge_reads_tool_calls_by_value_and_no_thinking():
+    def message(*cities):
+        calls = [call(city, f"call_{i}") for i, city in enumerate(cities)]
+        return {"role": "assistant", "content": None, "tool_calls": calls}
+
+    plain = {"name": "weather", "arguments": {"city": "Lima", "unit": "C"}}
+    cases = [
+        (message("Lima"), plain, True),
+        (message("Oslo"), plain, False),
+        (message("Lima", "Oslo"), message("Oslo", "Lima"), True),
+        (message("Lima", "Oslo"), plain, False),
+        ("It is warm in Lima.", plain, False),
+        ("<think>Lima?</think>Cusco", "Lima", False),
+    ]
+    rows = [{"answer": answer, "gold": gold, "correct": right} for answer, gold, right in cases]
+    found = agreement(STRING_JUDGE, rows, None)
+    assert (found.rows, found.no_verdict, found.agreement) == (6, 0, 1)
 
 
 def test_math_match_works_off_the_main_thread():
