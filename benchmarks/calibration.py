@@ -8,7 +8,7 @@ from common import arguments, read_set
 
 import semuq
 from semuq._calibration.fitting import fit_p_correct, fit_rule, rounds_up_to
-from semuq._calibration.guarantee import Candidate, candidates, certify, split_rows
+from semuq._calibration.guarantee import Candidate, Split, candidates, certify
 from semuq._calibration.rule import replay, standing
 
 LLAMA2 = ("triviaqa-llama2-7b-chat", "nq-llama2-7b-chat")
@@ -25,9 +25,11 @@ TRIALS = (
 )
 
 
-def score_set(scorer: semuq.Scorer, rows: list[dict[str, Any]]) -> tuple[np.ndarray, np.ndarray]:
-    standings = np.full((len(rows), len(ROUNDS)), np.nan)
-    for column, count in enumerate(ROUNDS):
+def score_set(
+    scorer: semuq.Scorer, rows: list[dict[str, Any]], rounds: tuple[int, ...] = ROUNDS
+) -> tuple[np.ndarray, np.ndarray]:
+    standings = np.full((len(rows), len(rounds)), np.nan)
+    for column, count in enumerate(rounds):
         cut = [{**row, "samples": [s for s in row["samples"] if s.strip()][:count]} for row in rows]
         for line, result in enumerate(scorer.score_many(cut)):
             standings[line, column] = standing(result, count)
@@ -84,11 +86,11 @@ def early_stopping(standings: np.ndarray, splits: int) -> np.ndarray:
     """Mean samples and agreement with M = 10 on the rows that the rule was not fitted on."""
     whole = standings[~np.isnan(standings[:, -1])]
     threshold = np.quantile(whole[:, -1], 0.5, method="lower")
-    fitting, testing = split_rows(len(whole), adaptive=True)
+    split = Split.of(np.arange(len(whole)), sets_aside=True)
     records = []
     for order in orders(len(whole), splits):
-        unseen = whole[order[testing]]
-        accepted, stopped = replay(fit_rule(whole[order[fitting]], ROUNDS, threshold), unseen)
+        unseen = whole[order[split.certifying]]
+        accepted, stopped = replay(fit_rule(whole[order[split.aside]], ROUNDS, threshold), unseen)
         same = accepted == (unseen[:, -1] <= threshold)
         records.append((np.take(ROUNDS, stopped).mean(), same.mean()))
     return np.mean(records, axis=0)

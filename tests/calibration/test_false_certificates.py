@@ -132,7 +132,7 @@ def test_rows_that_another_method_accepted_cannot_speak_for_those_it_rejected():
 def test_rows_that_an_earlier_rule_stopped_early_are_refused():
     stopped = sums(range(40, 60), right=False, correct=False, accept=True, sampling=LLM)
     whole = [{**row, "samples": row["samples"] * 2} for row in RIGHT]
-    with pytest.raises(CalibrationError, match="stopped 20 rows before their 6 samples.*-n 3"):
+    with pytest.raises(CalibrationError, match=r"stopped 20 rows before their 6 samples.*-n 3"):
         semuq.calibrate(whole + stopped)
 
 

@@ -105,7 +105,9 @@ def test_writers_at_once_and_a_line_that_a_kill_cut_short_lose_nothing_else(data
     file.path.write_bytes(file.path.read_bytes() * 2)
     file.path.write_bytes(file.path.read_bytes()[:-20])
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda i: VerdictFile(data).add(Entry(f"{i}", "wrong", "fair")), range(40)))
+        list(
+            threads.map(lambda i: VerdictFile(data).add(Entry(f"{i}", "wrong", "fair")), range(40))
+        )
     assert len(file.read()) == len(standing_verdicts(file.read(), "fair")) == 41
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from semuq._calibration.calibration import Calibration
 from semuq._calibration.drift import Shift
 from semuq._calibration.significance import fewest_rows, p_too_many, rate_interval
 
@@ -45,13 +44,13 @@ def drifted(shifts: Mapping[str, Shift]) -> list[str]:
 
 
 def finding(
-    calibration: Calibration, errors: ErrorRate, shifts: Mapping[str, Shift], *, fair: bool = True
+    risk: float, errors: ErrorRate, shifts: Mapping[str, Shift], *, fair: bool = True
 ) -> Finding:
     """Labels measure the guarantee itself, so enough of them outrank drift, if they are `fair`."""
     if errors.is_too_high():
         return "broken"
-    if fair and errors.interval and errors.interval[1] <= calibration.risk:
+    if fair and errors.interval and errors.interval[1] <= risk:
         return "holds"
-    enough = errors.labelled >= fewest_rows(calibration.risk, 1 - _HALF)
-    vouched = fair and enough and errors.wrong <= calibration.risk * errors.labelled
+    enough = errors.labelled >= fewest_rows(risk, 1 - _HALF)
+    vouched = fair and enough and errors.wrong <= risk * errors.labelled
     return "drifted" if drifted(shifts) and not vouched else "no_evidence"

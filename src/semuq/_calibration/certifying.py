@@ -131,7 +131,7 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
         models=models,
         rule=certified.rule,
         p_correct=tuple(fit_p_correct(column, correct) for column in standings.T),
-        evidence=_evidence(certified, standings, len(split.certifying), cohort.judge),
+        evidence=evidence_of(certified, standings, len(split.certifying), cohort.judge),
     )
     return Study(calibration, standings, correct, notes)
 
@@ -183,7 +183,7 @@ def _notes(rows: Sequence[Row], obstacles: Counter[str], mixed: Sequence[str]) -
     ] + [f"The rows differ in {name}; the guarantee holds only for the same mix." for name in mixed]
 
 
-def _evidence(
+def evidence_of(
     certified: Candidate, standings: Standings, certifying: int, judge: dict[str, Any] | None
 ) -> Evidence:
     accepted, stopped = replay(certified.rule, standings)

@@ -129,7 +129,7 @@ def audit_labelled(
             f"Every verdict on an accepted answer is the same, and {blank:,} have none. "
             "If only one kind of answer was marked, the error rate means nothing."
         )
-    found = finding(calibration, errors, drift, fair=fair)
+    found = finding(calibration.risk, errors, drift, fair=fair)
     done = Audit(
         finding=found,
         broken=found in ("drifted", "broken"),
