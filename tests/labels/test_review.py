@@ -65,7 +65,7 @@ def test_a_review_ends_in_the_calibration_that_calibrate_then_makes(data):
 def test_only_the_fair_draw_certifies(data, kind):
     label(data, 200, kind)
     assert len(read(data).queue()) == 500
-    with pytest.raises(semuq.InputError, match="200 verdicts .* are not used"):
+    with pytest.raises(semuq.InputError, match=r"200 verdicts .* are not used"):
         semuq.calibrate(data, risk=RISK)
 
 
