@@ -188,3 +188,14 @@ def test_an_answer_that_is_its_own_first_sample_is_pointed_out():
     assert {row["answer"] for row in rows} == set(CITIES)
     with pytest.warns(UserWarning, match="its own first sample"):
         semuq.calibrate(rows, risk=0.3)
+
+
+def test_the_best_reply_gets_a_verdict_of_its_own():
+    """The first reply is right, and is outvoted."""
+    rows = [{**row, "samples": ["-1"] * 3, "gold": row["answer"]} for row in RIGHT]
+    with pytest.raises(CalibrationError, match="40 are wrong"):
+        semuq.calibrate(rows, reply="best")
+    with pytest.raises(semuq.InputError, match="need 'gold'"):
+        semuq.calibrate(RIGHT, reply="best")
+    mended = [{**row, "answer": "-1", "gold": row["answer"], "correct": False} for row in RIGHT]
+    assert semuq.calibrate(mended, reply="best").sampling == {"reply": "best"}

@@ -36,7 +36,7 @@ class Crammer(Method):
         return [self.one(row) for row in rows]
 
     def one(self, row):
-        if row.context is None:
+        if not row.context:
             return Measure(None, reason=semuq.Reason.NO_CONTEXT)
         number, free = map(float, row.context.split())
         strays = [sample != row.answer for sample in row.samples]

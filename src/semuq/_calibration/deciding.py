@@ -78,7 +78,7 @@ def probe(method: Method, setup: Setup) -> float | None:
         return None
     if method.settings().get("llm"):
         return None  # a judge's call costs money, and its verdict varies
-    context = _PROBE_PASSAGE if method.needs_context or method.takes_samples else None
+    context = _PROBE_PASSAGE if method.reads_context() else None
     return method.measure([parse_row({**_PROBE, "context": context})], False)[0].value
 
 

@@ -19,6 +19,7 @@ from semuq._errors import CalibrationError, InputError
 from semuq._evaluation.audit_plots import draw
 from semuq._evaluation.panel import parsed
 from semuq._evaluation.style import check_picture
+from semuq._files.columns import Layout
 from semuq._files.record import Record
 from semuq._labels.fairness import only_right_are_marked
 from semuq._labels.labelled import Labelled, read_verdicts
@@ -76,6 +77,7 @@ def audit(
     judge: Any = None,
     judge_model: str | None = None,
     judge_base_url: str | None = None,
+    encoding: str | None = None,
     plot: str | os.PathLike[str] | None = None,
 ) -> dict[str, Any]:
     """Look for evidence against a calibration's guarantee in newer rows.
@@ -89,6 +91,7 @@ def audit(
         judge: How `gold` is used, as in `semuq.evaluate`.
         judge_model: The LLM judge's name.
         judge_base_url: The LLM judge's endpoint.
+        encoding: The file's encoding, where that is not UTF-8.
         plot: A picture file for the error rates and the scores.
 
     Returns:
@@ -101,7 +104,7 @@ def audit(
     if plot:
         check_picture(Path(plot))
     chosen = choose_judge(judge, judge_model, judge_base_url)
-    labelled = read_verdicts(source, [method_of(scorer)], None, chosen)
+    labelled = read_verdicts(source, [method_of(scorer)], Layout(encoding=encoding), chosen)
     columns = [by] if isinstance(by, str) else list(by)
     return audit_labelled(labelled, scorer, columns, Path(plot) if plot else None).to_dict()
 

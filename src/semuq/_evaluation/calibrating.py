@@ -2,22 +2,27 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 from warnings import warn
 
 import numpy as np
 
+from semuq._best import Which, with_best
 from semuq._calibration.calibration import Calibration
 from semuq._calibration.certifying import Cohort, Goal, Scoring, Study, sample_count, study
 from semuq._calibration.looks import Look, looks
 from semuq._errors import CalibrationError, InputError
 from semuq._evaluation.calibration_plots import draw
 from semuq._evaluation.style import check_picture
+from semuq._files.columns import Layout
+from semuq._files.reading import read_records
 from semuq._files.record import Record
 from semuq._labels.fairness import check_samples, check_verdicts
+from semuq._labels.judges import STRING_JUDGE, Judge
 from semuq._labels.labelled import Labelled, read_labelled
 from semuq._labels.llm_judge import choose_judge
 from semuq._rows import parse_row
@@ -37,10 +42,12 @@ def calibrate(
     scorer: Scorer | None = None,
     n: int | None = None,
     adaptive: bool = False,
+    reply: Which | None = None,
     same_model: str | Iterable[str] = (),
     judge: Any = None,
     judge_model: str | None = None,
     judge_base_url: str | None = None,
+    encoding: str | None = None,
     plot: str | os.PathLike[str] | None = None,
 ) -> Calibration:
     """Certify that, with probability `confidence`, at most `risk` of accepted answers are wrong.
@@ -53,10 +60,13 @@ def calibrate(
         scorer: The method and models to calibrate; the default method if left out.
         n: The samples a question that will be used; by default as many as the rows have.
         adaptive: Also fit and certify a rule that stops sampling early.
+        reply: "best" certifies each row's best-supported reply in place of its answer, and needs
+            `gold`. By default the calibration is for the reply that the rows record.
         same_model: Other names of the rows' LLM, such as an alias that requests use.
         judge: How `gold` is used, as in `semuq.evaluate`.
         judge_model: The LLM judge's name.
         judge_base_url: The LLM judge's endpoint.
+        encoding: The file's encoding, where that is not UTF-8.
         plot: A picture file for the reliability and risk-coverage plots.
 
     Raises:
@@ -68,12 +78,34 @@ def calibrate(
     if plot:
         check_picture(Path(plot))
     chosen = choose_judge(judge, judge_model, judge_base_url)
-    done = calibrator.study(read_labelled(source, [method_of(scorer)], None, chosen))
+    done = calibrator.study(read_for(scorer, source, Layout(encoding=encoding), chosen, reply))
     for note in done.notes:
         warn(note, stacklevel=2)
     if plot:
         draw(done, Path(plot))
     return done.calibration
+
+
+def read_for(
+    scorer: Scorer, source: Any, layout: Layout, judge: Judge | None, reply: Which | None
+) -> Labelled:
+    """The rows to calibrate on. Another reply than the stored answer needs a new verdict."""
+    if reply not in (None, *get_args(Which)):
+        raise InputError(f"reply must be 'first' or 'best', not {reply!r}")
+    if reply != "best":
+        return read_labelled(source, [method_of(scorer)], layout, judge)
+    records = list(read_records(source, layout, method_of(scorer)))
+    for record in records:
+        with suppress(InputError):  # a row that cannot be read is counted later
+            if (parse_row(record.fields).sampling or {}).get("reply") != "best" and record.fields:
+                record.fields = with_best(scorer, record.fields) | {"correct": None}
+    labelled = Labelled.of(records, judge or STRING_JUDGE)
+    if labelled.judge is None:
+        raise InputError(
+            "a verdict on the first reply says nothing of the best one, so the rows need 'gold'; "
+            "or record and label traffic that returns the best reply, and leave this option out"
+        )
+    return labelled
 
 
 @dataclass(frozen=True)

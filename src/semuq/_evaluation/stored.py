@@ -6,6 +6,7 @@ from typing import Any
 
 from semuq._evaluation.comparison import EVALUATION_FORMAT, Trial, compare
 from semuq._evaluation.panel import Panel, parsed
+from semuq._files.columns import Layout
 from semuq._labels.labelled import Labelled, read_labelled
 from semuq._labels.llm_judge import choose_judge
 from semuq._methods.base import Setup
@@ -22,6 +23,7 @@ def evaluate(
     judge: str | Callable[[str, Sequence[str]], bool | None] | None = None,
     judge_model: str | None = None,
     judge_base_url: str | None = None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
     """How well each method's uncertainty finds the wrong answers among labelled rows.
 
@@ -33,6 +35,7 @@ def evaluate(
             returns True, False or None.
         judge_model: The LLM judge's name.
         judge_base_url: The LLM judge's endpoint.
+        encoding: The file's encoding, where that is not UTF-8.
 
     Returns:
         What `semuq evaluate --json` prints for one file.
@@ -41,7 +44,8 @@ def evaluate(
         methods = [methods]
     panel = Panel(methods, Setup(nli=nli))
     chosen = choose_judge(judge, judge_model, judge_base_url)
-    trial = stored_trial("rows", read_labelled(rows, panel.methods, None, chosen), panel)
+    labelled = read_labelled(rows, panel.methods, Layout(encoding=encoding), chosen)
+    trial = stored_trial("rows", labelled, panel)
     return {"semuq_format": EVALUATION_FORMAT, **asdict(trial)}
 
 

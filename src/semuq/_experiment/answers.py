@@ -30,7 +30,6 @@ def draw_answers(
     config: Config,
     llm: LlmSection,
     quizzes: Sequence[Quiz],
-    samples: int,
     store: Path,
     advance: Callable[[], None],
 ) -> dict[Quiz, list[dict[str, Any]]]:
@@ -52,7 +51,7 @@ def draw_answers(
         async def ask(places: list[tuple[Quiz, int]]) -> None:
             for quiz, place in places:
                 thrifty = StoredSampler(sampler, journals[quiz.dataset.label])
-                rows[quiz][place] = await _row(thrifty, config, quiz, place, samples)
+                rows[quiz][place] = await _row(thrifty, config, quiz, quiz.questions[place])
                 advance()
 
         # A local model answers one call at a time, and would leave many questions half done.
@@ -93,8 +92,7 @@ def _journal(config: Config, llm: LlmSection, dataset: DatasetSection, store: Pa
     return Journal(store / f"samples.{slug(dataset.label)}.{slug(llm.label)}.journal", settings)
 
 
-async def _row(sampler: Sampler, config: Config, quiz: Quiz, place: int, n: int) -> dict[str, Any]:
-    question = quiz.questions[place]
+async def _row(sampler: Sampler, config: Config, quiz: Quiz, question: Question) -> dict[str, Any]:
     text, context = question["question"], question.get("context")
     # Chat messages are a prompt already. A template is not a format string: LaTeX has braces.
     worded = text if is_history(text) else config.template(quiz.dataset).replace("{question}", text)
@@ -102,7 +100,7 @@ async def _row(sampler: Sampler, config: Config, quiz: Quiz, place: int, n: int)
     # A sampler steps its seed by one a sample, so seeds 0 and 1 would share all samples but one.
     seed = int(digest([quiz.seed, prompt]), 16) % SEEDS
     sampling = Sampling(seed=seed, **config.sampling.model_dump(exclude={"samples"}))
-    drawn = await draw_row(sampler, prompt, n, sampling)
+    drawn = await draw_row(sampler, prompt, config.sampling.samples, sampling)
     # The methods see the question itself, without the instructions around it.
     passages = {"context": context} if context else {}
     return {**question, **drawn, **asked(text), **passages}

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from semuq._errors import InputError
 from semuq._experiment.catalogue import CATALOGUE
@@ -34,11 +34,18 @@ class _Section(BaseModel):
 
 
 class SamplingSection(_Section):
-    samples: int = Field(default=DEFAULT_SAMPLES, ge=2, le=MAX_SAMPLES)
+    samples: int = Field(default=DEFAULT_SAMPLES, ge=0, le=MAX_SAMPLES)
     temperature: float = Field(default=Sampling().temperature, gt=0, allow_inf_nan=False)
     top_p: float = Field(default=Sampling().top_p, gt=0, le=1)
     max_tokens: int = Field(default=Sampling().max_tokens, ge=1)
     logprobs: bool = True
+
+    @field_validator("samples")
+    @classmethod
+    def _can_be_compared(cls, samples: int) -> int:
+        if samples == 1:
+            raise ValueError("it must be 0, or at least 2")
+        return samples
 
 
 class LlmSection(_Section):
@@ -68,6 +75,7 @@ class DatasetSection(_Section):
     name: Text
     file: Text | None = None
     columns: dict[str, str] = {}
+    encoding: Text | None = None
     source: Text | None = None
     split: Text | None = None
     questions: int | None = Field(None, ge=1)

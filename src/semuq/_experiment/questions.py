@@ -15,7 +15,8 @@ from semuq._sampling.rows import make_prompt
 def load_questions(dataset: DatasetSection, base: Path, store: Path) -> list[Question]:
     """Each distinct question once. Paths are relative to `base`; a download is kept in `store`."""
     if dataset.file:
-        found = _from_file(base / Path(dataset.file).expanduser(), Layout(dataset.columns))
+        layout = Layout(dataset.columns, encoding=dataset.encoding)
+        found = _from_file(base / Path(dataset.file).expanduser(), layout)
     else:
         found = _from_catalogue(dataset, base, store)
     if not found:

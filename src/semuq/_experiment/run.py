@@ -8,6 +8,7 @@ from typing import Any
 
 from semuq._batch.journal import Journal, digest, stored_settings
 from semuq._codes import Reason
+from semuq._errors import InputError
 from semuq._evaluation.comparison import Trial, compare
 from semuq._evaluation.panel import Panel
 from semuq._experiment.answers import Quiz, draw_answers
@@ -33,6 +34,8 @@ def run_experiment(config_file: Path, folder: Path, progress: Progress) -> tuple
     config = read_config(config_file)
     models = config.model_dump(include={"precision", "nli", "device", "options"})
     panel = Panel(_as_begun(config.methods, folder / "store"), Setup(config.embedders, **models))
+    if not config.sampling.samples and (needy := [m.name for m in panel.methods if m.min_samples]):
+        raise InputError(f"{config_file}: sampling.samples is 0, and {needy[0]} needs samples")
     prepare_report(folder)
     experiment = _Experiment(config, folder, panel, progress)
     for path in (experiment.store, folder / "samples"):
@@ -80,10 +83,9 @@ class _Experiment:
 
     def study(self, llm: LlmSection, quizzes: Sequence[Quiz]) -> list[Trial]:
         total = sum(len(quiz.questions) for quiz in quizzes)
-        sampled = any(method.reads_samples() for method in self.panel.methods)
-        counts = range(2, self.config.sampling.samples + 1) if sampled else range(1)
+        counts = list(range(2, self.config.sampling.samples + 1)) or [0]
         with self.progress(f"Sampling {llm.label}", total) as advance:
-            drawn = draw_answers(self.config, llm, quizzes, counts[-1], self.store, advance)
+            drawn = draw_answers(self.config, llm, quizzes, self.store, advance)
 
         trials = []
         with self.progress(f"Judging and scoring {llm.label}", total) as advance:
@@ -92,7 +94,7 @@ class _Experiment:
                 dataset = quiz.dataset.label
                 name = f"{slug(dataset)}.{slug(llm.label)}.seed-{quiz.seed}.jsonl"
                 write_rows(rows, self.folder / "samples" / name)
-                scores = self.panel.score(list(map(_evidence, labelled.rows)), [*counts], advance)
+                scores = self.panel.score(list(map(_evidence, labelled.rows)), counts, advance)
                 reasons = (row[-1].reason for results in scores.values() for row in results)
                 self.failed += sum(reason == Reason.JUDGE_FAILED for reason in reasons)
                 trial = compare(scores, labelled, counts)

@@ -36,6 +36,12 @@ class Labelled:
     judge: dict[str, Any] | None = None
     entries: list[Entry] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, records: Sequence[Record], judge: Judge | None) -> Self:
+        judged = judge_records(judge, records) if judge else {}
+        own = [judged.get(index) or _given(record) for index, record in enumerate(records)]
+        return cls(records, own, judge.settings if judge and judged else None)
+
     def reviewed(self, entries: list[Entry]) -> Self:
         """The same rows with these entries."""
         changed = replace(self, entries=entries)
@@ -150,9 +156,7 @@ def read_verdicts(
     marked = any(record.fields.get("correct") is not None for record in records)
     if default_judge and not (judge or reviewed or marked):
         judge = STRING_JUDGE
-    judged = judge_records(judge, records) if judge else {}
-    own = [judged.get(index) or given(record) for index, record in enumerate(records)]
-    return Labelled(records, own, judge.settings if judge and judged else None, entries)
+    return replace(Labelled.of(records, judge), entries=entries)
 
 
 def read_labelled(
@@ -185,7 +189,7 @@ def case_of(record: Record) -> Case | None:
     return None if answer is None else Case(answer, tuple(record.fields["gold"]))
 
 
-def given(record: Record) -> Verdict:
+def _given(record: Record) -> Verdict:
     """The verdict that the row itself holds."""
     if record.error:
         return Verdict(None, record.error)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from semuq._best import Which
 from semuq._calibration.calibration import Calibration
 from semuq._calibration.certifying import Goal
 from semuq._cli.display import note
@@ -12,10 +13,8 @@ from semuq._cli.file_options import FileOptions
 from semuq._cli.judge_options import JudgeOptions
 from semuq._cli.options import UncalibratedScorerOptions
 from semuq._errors import InputError, MissingExtraError
-from semuq._evaluation.calibrating import Calibrator
+from semuq._evaluation.calibrating import Calibrator, read_for
 from semuq._evaluation.calibration_plots import draw
-from semuq._labels.labelled import read_labelled
-from semuq._scorer import method_of
 
 
 def calibrate(
@@ -35,6 +34,13 @@ def calibrate(
     adaptive: Annotated[
         bool, typer.Option("--adaptive", help="Also certify a rule that stops sampling early.")
     ] = False,
+    reply: Annotated[
+        Which | None,
+        typer.Option(
+            help="'best' certifies each row's best-supported reply, judged against 'gold'.",
+            show_default="as in the rows",
+        ),
+    ] = None,
     same_model: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Another name of the rows' LLM. Repeatable."),
@@ -50,7 +56,7 @@ def calibrate(
     if output.resolve() == Path(file).resolve():
         raise InputError(f"{output} is the input; write the calibration to another file")
     calibrator = Calibrator(scorer, Goal(risk, confidence, n, adaptive, tuple(same_model or ())))
-    done = calibrator.study(read_labelled(file, [method_of(scorer)], layout, judge))
+    done = calibrator.study(read_for(scorer, file, layout, judge, reply))
     done.calibration.save(output)
     for line in done.notes:
         note(line)
