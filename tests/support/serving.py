@@ -74,6 +74,7 @@ def running(app):
         thread.start()
         try:
             until(lambda: server.started or not thread.is_alive(), 120)
+            assert server.started
             with Client(url) as client:
                 yield client
         finally:
