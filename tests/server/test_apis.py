@@ -184,6 +184,12 @@ def test_under_withholding_no_text_passes_unchecked(withholding, api, kind):
         assert "Qui" not in reply.text
 
 
+def test_under_withholding_a_caller_is_not_redirected_past_the_check(withholding):
+    client, _ = withholding(lambda request: Response(b"", 307, {"location": "/elsewhere"}))
+    reply = client.post(CHAT.path, json={"model": "m", **CHAT.asking})
+    assert (reply.status_code, reply.headers.get("location")) == (502, None)
+
+
 def test_a_mislabelled_stream_is_read_and_scored(plain):
     client, _ = plain(in_turn(stream_of(chunks(completion(["Lima"]).body), "text/plain"), ["Lima"]))
     said = CHAT.ask(client, True)

@@ -55,6 +55,9 @@ class Proxy:
             reply = await send(web.encode(wider) if (added := wider != body) else data)
             if added and reply.status_code in _REFUSES_A_FIELD:  # ours must not cost the answer
                 reply, added = await send(data), False
+            if reply.is_redirect and pending.may_withhold:  # the client would follow it, unchecked
+                message = "the upstream redirects; give its final address as --upstream"
+                raise web.Refusal(502, "upstream_unreachable", message)
             relay = Relay(api, pending, upstream.hider, added)
             response = await self._response(reply, relay, bool(body.get("stream")), stack)
             yield upstream.with_headers(response, reply)

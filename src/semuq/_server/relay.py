@@ -54,9 +54,8 @@ class Relay:
                     if done := done or event.done:
                         continue
                     if api.error(event.data):  # clients raise it, and read no further
-                        yield self._sent(ready if holds else ready + tail.held) + self._failed(
-                            event
-                        )
+                        before = [] if holds else ready + tail.held
+                        yield self._sent(before) + self._failed(event)
                         return
                     ready += tail.add(event.data, event)
                 if ready:
@@ -82,12 +81,8 @@ class Relay:
         return self._sent(early) + self._sent(last) + api.end
 
     def _sent(self, events: list[Event]) -> bytes:
-        return b"".join(
-            event.raw
-            if (data := self._as_asked(event.data)) == event.data
-            else self._api.encode(data)
-            for event in events
-        )
+        asked = ((event, self._as_asked(event.data)) for event in events)
+        return b"".join(e.raw if data == e.data else self._api.encode(data) for e, data in asked)
 
     def _failed(self, event: Event) -> bytes:
         bare = _bare(event.data) if self._pending.may_withhold else event.data
