@@ -1,5 +1,6 @@
 """Pass a caller's request to the upstream, and its reply back without the operator's secrets."""
 
+import asyncio
 import re
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
@@ -20,6 +21,7 @@ from semuq._transport.failures import CallError, TimedOutError
 from semuq._transport.http import HttpLine
 from semuq._transport.retrying import Transport
 from semuq._transport.secrets import find_secrets, hidden_from_logs
+from semuq._transport.tasks import PerLoop
 
 MAX_REPLY_BYTES = 256 * 2**20
 _SAMPLE_RETRIES = 2  # someone is waiting for the answer
@@ -44,10 +46,25 @@ _NOT_RETURNED = re.compile(
 )
 
 
+class _StaggeredLine(HttpLine):
+    """Samples' calls begin one turn of the loop apart.
+
+    Begun together they advance in step, so all leave at the time of the last, and their replies
+    then queue to be read. Staggered, each reply is read while the later ones are still awaited.
+    """
+
+    _turn = PerLoop(asyncio.Lock)
+
+    async def send(self, request: dict[str, Any] | None, options: Mapping[str, Any]) -> Any:
+        async with self._turn.get():
+            await asyncio.sleep(0)
+        return await super().send(request, options)
+
+
 class Upstream:
     def __init__(self, settings: ProxySettings, api_key: str | None) -> None:
         self._key, self._api_key = settings.upstream_key, api_key
-        self._line = HttpLine(
+        self._line = _StaggeredLine(
             settings.upstream or "", {}, settings.upstream_timeout, "the upstream"
         )
         self._endpoint = Endpoint(Transport(self._line, sys.maxsize, _SAMPLE_RETRIES), {})
