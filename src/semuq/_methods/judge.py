@@ -57,7 +57,7 @@ class Judge(Method):
     version = 1
     title = "LLM judge"
     min_samples = 0
-    uses_answer = needs_answer = takes_calls = one_scale = heavy = True
+    uses_answer = needs_answer = takes_calls = one_scale = heavy = calls_llm = True
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup

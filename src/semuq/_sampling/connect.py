@@ -65,7 +65,8 @@ class LLM:
         device: str | None = None,
     ) -> None:
         self._choices = {name: value for name, value in locals().items() if name != "self"}
-        self.api, self.concurrency, self.extra_body = api, concurrency, dict(extra_body or {})
+        self.api = MESSAGES.name if is_client(llm) and hasattr(llm, "messages") else api
+        self.concurrency, self.extra_body = concurrency, dict(extra_body or {})
         self._sampler = connect(**self._choices)
 
     def __reduce__(self) -> tuple[Any, ...]:
