@@ -12,6 +12,7 @@ from semuq._replies import read_reply
         "maybe cusco </think>\nLima",
         'He said "Cusco. No.</think>Lima',
         "<think></think>Lima",
+        "A fence starts with ```.\n</think>Lima",
         "<think>a</think><think>b</think> Lima",
         "<think>I could write `</think>` or ``` here.</think>Lima",
         "Sure. <thinking>Cusco?</thinking> Lima",

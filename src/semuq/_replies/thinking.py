@@ -64,7 +64,8 @@ def _is_mention(text: str, start: int, closer: re.Match[str]) -> bool:
         return False
     line, rest = before.rpartition("\n")[2], text[end:].partition("\n")[0]
     quoted = any(line.count(mark) % 2 and mark in rest for mark in '`"')
-    if quoted or before.count("```") % 2 or before.lstrip().startswith(('{"', "{\n", "<?", "<!")):
+    fenced = before.count("```") % 2 and text.count("```", end) % 2
+    if quoted or fenced or before.lstrip().startswith(('{"', "{\n", "<?", "<!")):
         return True
     if _ANY_OPENER.search(before):
         return before.lstrip()[:1] == "<" or bool(_SENTENCE_GOES_ON.match(text, end))
