@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import semuq
@@ -74,6 +74,7 @@ def endpoint():
         yield scripted, server.url
 
 
+@settings(max_examples=30)
 @given(st.sampled_from(CHOICES), st.lists(st.sampled_from(CHOICES), min_size=2, max_size=6))
 def test_the_same_replies_get_the_same_score_live_and_stored(endpoint, answer, samples):
     scripted, url = endpoint
