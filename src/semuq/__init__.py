@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from semuq._batch.sample import SampleSummary, sample
     from semuq._batch.score_file import score_file
     from semuq._batch.score_job import ScoreSummary
+    from semuq._evaluation.auditing import audit
     from semuq._evaluation.calibrating import calibrate
     from semuq._evaluation.stored import evaluate
     from semuq._files.public import read_rows
@@ -51,6 +52,7 @@ _LAZY = {
     "create_app": "_server.public",
     "aask": "_ask",
     "ask": "_ask",
+    "audit": "_evaluation.auditing",
     "calibrate": "_evaluation.calibrating",
     "evaluate": "_evaluation.stored",
     "sample": "_batch.sample",
@@ -92,6 +94,7 @@ __all__ = [
     "Usage",
     "aask",
     "ask",
+    "audit",
     "calibrate",
     "create_app",
     "evaluate",
