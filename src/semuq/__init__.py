@@ -20,6 +20,7 @@ from semuq._methods import list_methods
 from semuq._models import Embedder, NliModel
 from semuq._results import Alternative, Explanation, Field, Group, Result, Sentence, Source, Span
 from semuq._scorer import Scorer, score
+from semuq._support import __version__ as __version__
 
 if TYPE_CHECKING:
     from semuq._answer import Answer
@@ -38,8 +39,6 @@ if TYPE_CHECKING:
     from semuq._sampling.connect import LLM
     from semuq._server.public import create_app
     from semuq.integrations.openai import wrap
-
-__version__ = "0.2.0"
 
 # Imported on first use, to keep the time to a first score short.
 _LAZY = {

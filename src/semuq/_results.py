@@ -8,11 +8,19 @@ RESULT_FORMAT = 1
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """Samples that agree. `members` are positions in the samples as they were given."""
+    """Samples that agree with each other.
+
+    Attributes:
+        members: Their positions in the samples as they were given.
+        agrees: Whether they say what the answer says; None where the method cannot tell.
+        gist: The words of `text` that answer the question, where the method finds them.
+    """
 
     text: str
     share: float
     members: tuple[int, ...]
+    agrees: bool | None = None
+    gist: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 
 from semuq._errors import MissingExtraError
 
+__version__ = "0.2.0"
+
 # Past one of these, the row or request is refused before any work is done.
 MAX_SAMPLES = 2048
 MAX_TEXT_CHARS = 1_000_000

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from semuq import __version__
 from semuq._cli import commands
 from semuq._cli.display import note
 from semuq._cli.options import with_groups
 from semuq._errors import SemuqError
+from semuq._support import __version__
 
 
 def _print_version(wanted: bool) -> None:
