@@ -49,6 +49,13 @@ def test_honest_files_with_no_blank_or_with_both_verdicts_still_work():
         assert semuq.calibrate(rows, risk=0.2).evidence.rows == 300
 
 
+def test_gold_shows_that_nearly_all_wrong_answers_were_left_unmarked():
+    rows = sums(range(80), correct=True) + sums([80], right=False, correct=False)
+    rows += sums(range(81, 100), right=False)
+    with pytest.raises(CalibrationError, match="19 of 19 answers without a verdict differ"):
+        semuq.calibrate([{**row, "gold": str(2 * i)} for i, row in enumerate(rows)])
+
+
 def test_a_verdict_that_was_asked_for_and_is_not_clear_counts_as_wrong():
     one_wrong = sums(range(80), correct=True) + sums([80], right=False, correct=False)
     assert semuq.calibrate(one_wrong + sums([81], correct="?")).evidence.wrong == 2

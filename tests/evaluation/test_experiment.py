@@ -131,6 +131,28 @@ def test_a_larger_m_draws_only_the_samples_that_are_lacking(study, tmp_path):
     ]
 
 
+def test_methods_that_need_no_samples_read_the_passages_and_draw_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "write_report", lambda trials, _: Table(trials))
+
+    def reader(request):
+        if request.body["model"] == "judge":
+            return str(int("Lima" in json.loads(request.prompt)["answer"]))
+        return f"The capital is {'Lima' if int(request.prompt[-2]) % 2 else 'Hanoi'}."
+
+    def go(methods):
+        config = configure(tmp_path, server.url, methods, samples=0)
+        lines = (f"Capital {i}?,Lima,The capital is Lima." for i in range(QUESTIONS))
+        (tmp_path / "questions.csv").write_text("\n".join(["question,gold,context", *lines]))
+        return running.run_experiment(config, tmp_path, lambda *_: nullcontext(lambda *_: None))
+
+    with Endpoint(reader) as server:
+        table, _ = go(["ground"])
+        with pytest.raises(InputError, match="is 0, and dse needs samples"):
+            go(["ground", "dse"])
+    assert table.trials[0].methods["ground"].auroc == 1
+    assert {request.body["temperature"] for request in server.requests} == {0}
+
+
 def test_a_failed_request_leaves_its_row_out_until_a_later_run_mends_it(study):
     def flaky(request):
         sample = request.body["temperature"] and "Capital 1" in request.prompt

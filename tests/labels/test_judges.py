@@ -74,6 +74,8 @@ def test_string_match(answer, gold, expected):
         (r"3\pi", "3", False),
         (r"So the area is 3\pi.", "3", False),
         (r"So the area is 3 \pi.", r"3\pi", True),
+        ("So the answer is 6 - 5i.", "6 - 5i", True),
+        ("So the point is (-2, 1).", "1", False),
         (r"\boxed{\frac12}", r"\[\frac{1}{2}\]", True),
         (r"\(0.5\)", r"\(\frac{1}{2}\)", True),
     ],

@@ -2,12 +2,12 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self, TypeGuard
+from typing import Any, Literal, Self, TypeGuard
 
 import numpy as np
 
@@ -23,6 +23,7 @@ SAMPLING_SETTINGS = ("model", "temperature", "top_p", "max_tokens")
 PROCEDURE = {"reply": "first", "sample_model": "the model that answers"}
 _MAX_BYTES = 2**24
 
+Extra = Literal["answer_tokens", "context"]
 Curve = tuple[tuple[float, float], ...]
 
 
@@ -67,6 +68,7 @@ class Calibration:
     probe: float | None
     uses_answer: bool
     vector_size: int | None  # set where the rows brought their own vectors
+    extras: dict[Extra, bool] = field(default_factory=dict)  # whether all rows had it, or none
     sampling: dict[str, Any]
     models: tuple[str, ...] = ()
     rule: Rule
@@ -89,6 +91,8 @@ class Calibration:
             raise ValueError("the scorer needs a method")
         if not _is_version(self.scorer.get("method_version")):
             raise ValueError("the scorer's method_version must be an integer from 1")
+        if not isinstance(self.scorer.get("llm") or "", str):
+            raise ValueError("the scorer's llm must be a name")
         if not isinstance(self.scorer.get("options", {}), dict):
             raise ValueError("the scorer's options must be a mapping")
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from semuq._calibration import safeguards
 from semuq._calibration.calibration import Calibration, Evidence
-from semuq._calibration.deciding import Score, as_stored, other_kind, probe, vector_size
+from semuq._calibration.deciding import Score, as_stored, extras_of, other_kind, probe, vector_size
 from semuq._calibration.fitting import fit_p_correct, rounds_up_to
 from semuq._calibration.guarantee import Candidate, Split, candidates, certify, why_not_certified
 from semuq._calibration.rule import Indices, Standings, replay, standing
@@ -127,6 +127,7 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
         probe=None if size else probe(method, setup),
         uses_answer=uses_answer,
         vector_size=size,
+        extras=extras_of(method, scored),
         sampling=sampling,
         models=models,
         rule=certified.rule,

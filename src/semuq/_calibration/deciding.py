@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from semuq._calibration.calibration import PROCEDURE, SAMPLING_SETTINGS, Calibration
+from semuq._calibration.calibration import PROCEDURE, SAMPLING_SETTINGS, Calibration, Extra
 from semuq._calibration.rule import Indices, Standings, follow, standing
 from semuq._codes import Flag
 from semuq._errors import CalibrationError
@@ -31,8 +31,9 @@ def calibrated_method(calibration: Calibration, wanted: str | None, setup: Setup
     """The method as it was calibrated. Raises `CalibrationError` for any choice that differs."""
     name, version = calibration.scorer["method"], calibration.scorer["method_version"]
     kind = find_method(f"{name}@{version}")
-    if wanted not in (None, name):
-        _compare(calibration, find_method(wanted).identity())
+    if wanted is not None:  # a name without a version means the calibration's
+        asked = find_method(wanted)
+        _compare(calibration, asked.identity() if "@" in wanted else {"method": asked.name})
     if calibration.vector_size:
         return kind(setup)
     # Names are compared before anything loads, so that a wrong one is not downloaded first.
@@ -66,6 +67,8 @@ def _filled(calibration: Calibration, setup: Setup) -> Setup:
     # Mixed precision follows from the device, so it cannot be asked for.
     precision = recorded.get("precision") if recorded.get("precision") != "mixed" else None
     options = {**recorded.get("options", {}), **setup.options}
+    if setup.llm is None and (judge := recorded.get("llm")) and not judge.startswith("object:"):
+        options.setdefault("model", judge)
     return replace(setup, **models, precision=setup.precision or precision, options=options)
 
 
@@ -99,6 +102,8 @@ def _compare(calibration: Calibration, settings: Mapping[str, Any]) -> None:
 def check_row(calibration: Calibration, method: Method, row: Row) -> None:
     if fault := other_kind(method, row, calibration.uses_answer, calibration.vector_size):
         raise CalibrationError(f"the calibration is for {fault}")
+    if lacking := _lacks(row, calibration.extras):
+        raise CalibrationError(f"the calibration is for rows with {lacking}, and this row has none")
     if row.sampling:
         names = (*SAMPLING_SETTINGS, *PROCEDURE)
         calibration.check_sampling(**{name: row.sampling.get(name) for name in names})
@@ -115,6 +120,30 @@ def other_kind(method: Method, row: Row, uses_answer: bool, size: int | None) ->
     return None
 
 
+def extras_of(method: Method, rows: Sequence[Row]) -> dict[Extra, bool]:
+    """Evidence that changes the method's score but is not needed: had all the rows it, or none?
+
+    A method with `parts` keeps track of its passages itself.
+    """
+    read: dict[Extra, bool] = {
+        "answer_tokens": method.uses_tokens,
+        "context": method.takes_context and not method.parts,
+    }
+    having = {name: {bool(getattr(row, name)) for row in rows} for name in read if read[name]}
+    return {name: found.pop() for name, found in having.items() if len(found) == 1}
+
+
+def _lacks(row: Row, extras: Mapping[Extra, bool]) -> str | None:
+    return next((name for name, had in extras.items() if had and not getattr(row, name)), None)
+
+
+def _as_calibrated(row: Row, extras: Mapping[Extra, bool]) -> Row:
+    """Without evidence that the calibration's rows lacked, which would move its score."""
+    if extras.get("answer_tokens") is False:
+        row = replace(row, answer_tokens=None)
+    return replace(row, context=None, passages=()) if extras.get("context") is False else row
+
+
 def vector_size(method: Method, row: Row) -> int | None:
     return row.vectors.shape[1] if method.takes_vectors and row.vectors is not None else None
 
@@ -122,6 +151,8 @@ def vector_size(method: Method, row: Row) -> int | None:
 def decide(calibration: Calibration, rows: Sequence[Row], score: Score) -> list[Result]:
     """Take each row's samples round by round, as if they were being drawn, until the rule stops."""
     latest: dict[int, Result] = {}
+    if calibration.extras:
+        rows = [_as_calibrated(row, calibration.extras) for row in rows]
 
     def standings(number: int, undecided: Indices) -> Standings:
         count = calibration.rule[number].samples

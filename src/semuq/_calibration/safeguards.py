@@ -13,7 +13,7 @@ from semuq._calibration.significance import p_same_spread, p_too_many, shares_up
 from semuq._errors import CalibrationError
 from semuq._rows import Row
 
-_CLEAR = 0.001  # honest rows are refused by a test here at most this often
+CLEAR = 0.001  # honest rows are refused by one such test at most this often
 _MANY = 30
 
 
@@ -96,7 +96,7 @@ def check_selection(labelled: Standings, unlabelled: Standings) -> None:
         return
     scores = [np.nan_to_num(each, nan=np.inf, posinf=np.inf) for each in (labelled, unlabelled)]
     ours, theirs = (shares_up_to(each, np.concatenate(scores)) for each in scores)
-    if p_same_spread(np.abs(ours - theirs).max(), len(labelled), len(unlabelled)) <= _CLEAR:
+    if p_same_spread(np.abs(ours - theirs).max(), len(labelled), len(unlabelled)) <= CLEAR:
         raise CalibrationError(
             "the rows with a verdict score unlike the rows without one, so they are not a fair "
             "draw. Label rows at random, as `semuq review` does, or label them all"

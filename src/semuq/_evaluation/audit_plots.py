@@ -13,13 +13,14 @@ from semuq._calibration.rule import Standings
 from semuq._evaluation import style
 
 _MOST_RATES = 16
+_BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 3, "columnspacing": 1}
 
 
 def draw(
     calibration: Calibration, rates: Mapping[str, ErrorRate], standings: Standings, target: Path
 ) -> None:
     known = [(name, errors) for name, errors in rates.items() if errors.labelled][:_MOST_RATES]
-    with style.figure(8 if known else 4.4, 3.3) as figure:
+    with style.figure(8 if known else 4.8, max(3.6, 1.4 + 0.3 * len(known))) as figure:
         *left, right = figure.subplots(1, 2 if known else 1, squeeze=False)[0]
         for axes in left:
             _error_rates(axes, known, calibration.risk)
@@ -36,7 +37,7 @@ def _error_rates(axes: Any, rates: list[tuple[str, ErrorRate]], risk: float) -> 
     axes.set_yticks(range(len(rates)), list(names))
     axes.set(title="Accepted answers that are wrong", xlabel="Share, with its 95% interval")
     axes.set(xlim=(0, None), ylim=(len(rates) - 0.5, -0.5))
-    axes.legend(loc="upper right")
+    axes.legend(**_BELOW)
 
 
 def _scores(axes: Any, calibration: Calibration, scores: Standings) -> None:
@@ -46,4 +47,4 @@ def _scores(axes: Any, calibration: Calibration, scores: Standings) -> None:
         axes.plot(*np.transpose(calibration.evidence.scores), "o", label="The calibration's")
     axes.axvline(calibration.threshold, label="Threshold", **style.GUIDE)
     axes.set(title="Scores", xlabel="Uncertainty", ylabel="Share at or below", ylim=(0, 1.03))
-    axes.legend(loc="lower right")
+    axes.legend(**_BELOW)

@@ -9,29 +9,22 @@ from pathlib import Path
 from typing import Any, get_args
 from warnings import warn
 
-import numpy as np
-
 from semuq._best import Which, with_best
 from semuq._calibration.calibration import Calibration
-from semuq._calibration.certifying import Cohort, Goal, Scoring, Study, sample_count, study
+from semuq._calibration.certifying import Goal, Scoring, Study, sample_count, study
 from semuq._calibration.looks import Look, looks
 from semuq._errors import CalibrationError, InputError
 from semuq._evaluation.calibration_plots import draw
 from semuq._evaluation.style import check_picture
 from semuq._files.columns import Layout
 from semuq._files.reading import read_records
-from semuq._files.record import Record
+from semuq._labels.cohort import cohort_of
 from semuq._labels.fairness import check_samples, check_verdicts
 from semuq._labels.judges import STRING_JUDGE, Judge
 from semuq._labels.labelled import Labelled, read_labelled
 from semuq._labels.llm_judge import choose_judge
 from semuq._rows import parse_row
 from semuq._scorer import Scorer, method_of, score_rows, setup_of, shared_scorer
-
-_LEFT_OUT = (
-    "have no verdict and are left out, which is sound only if the labelled rows were chosen "
-    "without reading their answers"
-)
 
 
 def calibrate(
@@ -149,9 +142,8 @@ class Calibrator:
         """Ask as often as you like, and stop when it says 0: the guarantee allows for that."""
         drawn, goal = labelled.drawn, self._goal
         count, left = len(drawn), len(labelled.unlabelled) - len(drawn)
-        has_own = any(verdict.correct is not None for verdict in labelled.own)
         reached: list[Look] = []
-        for look in looks(goal.risk, goal.confidence, labelled.pool, at_once=has_own):
+        for look in looks(goal.risk, goal.confidence, labelled.pool, at_once=labelled.has_own):
             if look.labels > count:
                 break
             reached.append(look)
@@ -180,7 +172,7 @@ class Calibrator:
     def _test(self, labelled: Labelled, drawn: Set[str], confidence: float | None) -> Study:
         method = method_of(self._scorer)
         warnings = check_verdicts(labelled, method)
-        records, cohort = _cohort(labelled, drawn)
+        records, cohort = cohort_of(labelled, drawn)
         counts = [len(row.samples) + row.missing for row in cohort.rows]
         check_samples(records, counts, sample_count(method, cohort.rows, self._goal))
         cohort = replace(cohort, notes=[*cohort.notes, *warnings], confidence=confidence)
@@ -192,43 +184,3 @@ class Calibrator:
             setup = replace(setup, options={**setup.options, **options})
             scorer = Scorer(f"{scorer.method}@{method_of(scorer).version}", **vars(setup))
         return Scoring(method_of(scorer), setup, partial(score_rows, scorer, deciding=True))
-
-
-def _cohort(labelled: Labelled, drawn: Set[str]) -> tuple[list[Record], Cohort]:
-    """The rows with a verdict of their own, and those of the review that are `drawn`.
-
-    A verdict that was asked for and not given counts as wrong: the hard cases are left undecided.
-    """
-    records, rows, correct, blank, unknown, faults = [], [], [], [], [], []
-    for index, (record, own) in enumerate(zip(labelled.records, labelled.own, strict=True)):
-        reviewed = own.correct is not None or (drawn and labelled.keys[index] in drawn)
-        verdict = labelled.verdicts[index] if reviewed else own
-        if verdict.blank and drawn:
-            continue
-        try:
-            row = parse_row(record.fields or {"semuq_error": record.error or "it is empty"})
-        except InputError as error:
-            faults.append(f"{record.place}: {error}")
-            continue
-        if verdict.blank:
-            blank.append((row, f"{record.place}: {verdict.why}"))
-            continue
-        records.append(record)
-        rows.append(row)
-        correct.append(bool(verdict.correct))
-        if verdict.correct is None:
-            unknown.append(f"{record.place}: {verdict.why}")
-    if not rows:
-        raise InputError(f"no labelled row can be scored ({(faults or ['there is none'])[0]})")
-
-    notes = labelled.origins()
-    for places, what in (
-        (faults, "cannot be read and are left out"),
-        (unknown, "have no clear verdict and count as wrong"),
-        ([place for _, place in blank], _LEFT_OUT),
-    ):
-        if places:
-            total = len(labelled.records)
-            notes.append(f"{len(places):,} of {total:,} rows {what} (the first: {places[0]}).")
-    unlabelled = [row for row, _ in blank]
-    return records, Cohort(rows, np.array(correct), unlabelled, labelled.judge, notes)

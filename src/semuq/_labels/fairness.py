@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from semuq._calibration.safeguards import CLEAR
+from semuq._calibration.significance import p_same_share
 from semuq._codes import Flag
 from semuq._errors import CalibrationError
 from semuq._files.record import Record
@@ -34,7 +36,23 @@ def check_verdicts(labelled: Labelled, method: Method) -> list[str]:
         )
     both = zip(labelled.records, labelled.own, strict=True)
     own = [record for record, verdict in both if verdict.correct is not None]
+    if not labelled.judge:
+        _check_blanks(labelled, own)
     return [*([] if labelled.judge else _stale(own)), *_already_accepted(own, method)]
+
+
+def _check_blanks(labelled: Labelled, own: Sequence[Record]) -> None:
+    """Where the rows have `gold`, it shows whether the wrong answers were left unmarked."""
+    both = zip(labelled.records, labelled.verdicts, strict=True)
+    if not (blank := [record for record, verdict in both if verdict.blank]):
+        return
+    marked, unmarked = (judge_records(STRING_JUDGE, each).values() for each in (own, blank))
+    ours, theirs = ((sum(not v.correct for v in each), len(each)) for each in (marked, unmarked))
+    if theirs[0] * ours[1] > ours[0] * theirs[1] and p_same_share(ours, theirs) <= CLEAR:
+        raise CalibrationError(
+            "{:,} of {:,} answers without a verdict differ from 'gold', but only ".format(*theirs)
+            + "{:,} of {:,} with one. Mark the wrong answers too, or use --judge".format(*ours)
+        )
 
 
 def check_samples(records: Sequence[Record], drawn: Sequence[int], count: int) -> None:

@@ -45,7 +45,7 @@ class Labelled:
     def reviewed(self, entries: list[Entry]) -> Self:
         """The same rows with these entries."""
         changed = replace(self, entries=entries)
-        vars(changed)["keys"] = self.keys
+        vars(changed).update(keys=self.keys, unlabelled=self.unlabelled)
         return changed
 
     @cached_property
@@ -81,6 +81,10 @@ class Labelled:
         """A "place: why" for each row without a verdict."""
         both = zip(self.records, self.verdicts, strict=True)
         return [f"{record.place}: {v.why}" for record, v in both if v.correct is None]
+
+    @cached_property
+    def has_own(self) -> bool:
+        return any(verdict.correct is not None for verdict in self.own)
 
     @cached_property
     def unlabelled(self) -> set[str]:

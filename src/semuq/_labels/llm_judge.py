@@ -1,6 +1,5 @@
 """An LLM as the judge, and the choice between it and the others."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from semuq._errors import InputError
 from semuq._labels.judges import RULE_JUDGES, Case, Judge, RuleJudge, Verdict
 from semuq._sampling.base import Sampler, Sampling
 from semuq._sampling.connect import LLM, connect
+from semuq._sampling.verdicts import graded
 from semuq._transport.tasks import for_each, run
 
 RUBRIC = """\
@@ -43,9 +43,7 @@ class LlmJudge:
 
 
 async def _verdict(sampler: Sampler, case: Case) -> Verdict:
-    # As a JSON string, an answer cannot close its own quotes and pose as part of the rubric.
-    graded = json.dumps({"references": case.gold, "answer": case.answer}, ensure_ascii=False)
-    messages = [{"role": "system", "content": RUBRIC}, {"role": "user", "content": graded}]
+    messages = graded(RUBRIC, {"references": case.gold, "answer": case.answer})
     draw = await sampler.draw(messages, 1, Sampling(temperature=0))
     if draw.error:
         return Verdict(None, f"the judge's request failed: {draw.error}", failed=True)

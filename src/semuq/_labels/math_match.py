@@ -9,7 +9,8 @@ from semuq._support import extra
 _DELIMITED = re.compile(r"(?<!\\)(?:\$|\\boxed|\\\[|\\\()")
 # Words that stand by themselves, outside braces such as those of \text{...}.
 _PROSE = re.compile(r"((?<!\S)[A-Za-z']{2,}[,.:]?(?!\S)(?![^{}]{0,200}\})|\n)")
-_LATEX = re.compile(r"[\\^]")
+# LaTeX, or a sum, pair or interval with no word in it.
+_FORMULA = re.compile(r"[\\^]|^(?!.*[A-Za-z]{3})(?=.*\d).*?(?:[+(\[]|\d ?-|,-)")
 
 
 def math_match(answer: str, gold: Sequence[str]) -> bool | None:
@@ -38,4 +39,6 @@ def _delimited(answer: str) -> str:
     pieces = _PROSE.split(answer.strip())
     if len(pieces) == 1 or len(answer.split()) == 1:
         return f"${answer.strip().rstrip('.')}$"
-    return "".join(f" ${p.strip(' .,:')}$ " if _LATEX.search(p) else p for p in pieces)
+    return "".join(
+        f" ${piece.strip(' .,:')}$ " if _FORMULA.search(piece) else piece for piece in pieces
+    )
