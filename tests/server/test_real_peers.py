@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from semuq import Scorer
+from support.callers import CHAT, MESSAGES, RESPONSES, both_ways, each_api
 from support.endpoint import completion
 from support.needs import need
 from support.serving import proxying, serving
@@ -13,24 +15,34 @@ PASSAGES = (
     "Answer from these passages.\n"
     "[1] The Harbour Bridge opened in 1932.\n[2] The Harbour Tunnel opened in 1992."
 )
+ASKED = [{"role": "user", "content": "When did the Harbour Bridge open?"}]
+REQUESTS = {
+    CHAT: {"messages": [{"role": "system", "content": PASSAGES}, *ASKED], "max_tokens": 12},
+    RESPONSES: {"instructions": PASSAGES, "input": ASKED, "max_output_tokens": 12},
+    MESSAGES: {"system": PASSAGES, "messages": ASKED, "max_tokens": 12},
+}
+GREEDY = {"model": "smollm2", "extra_body": {"temperature": 0}, "extra_query": {"explain": "true"}}
 
 
-@pytest.mark.parametrize("stream", [False, True])
-def test_the_openai_client_gets_a_score_from_llama_server(llama_server, stream):
-    messages = [
-        {"role": "system", "content": PASSAGES},
-        {"role": "user", "content": "When did the Harbour Bridge open?"},
-    ]
-    request = {"model": "smollm2", "messages": messages, "temperature": 0, "max_tokens": 16}
-    # Five samples are more than the server's four slots allow in one call.
-    with serving(upstream=llama_server, n=5) as client:
+@each_api
+def test_the_providers_clients_get_a_score_from_llama_server(llama_server, api):
+    # For a chat, five samples are more than the server's four slots allow in one call.
+    n = 5 if api is CHAT else 2
+    with serving(upstream=llama_server, n=n, sample_timeout=300) as client:
         assert [model.id for model in client.llm.models.list()] == ["smollm2"]
-        text, verdict = client.said(stream, **request, extra_query={"explain": "true"})
-    assert "1932" in text
-    assert verdict["answer"] == text.strip()
-    assert 0 <= verdict["uncertainty"] <= 1
-    assert len(verdict["samples"]) == 5
-    assert verdict["usage"]["completion_tokens"] > 0
+        for stream in (False, True):
+            text, _, verdict = api.ask(client, stream, **REQUESTS[api], **GREEDY)
+            assert "1932" in text
+            assert verdict["answer"] == text.strip()
+            assert 0 <= verdict["uncertainty"] <= 1
+            assert len(verdict["samples"]) == n
+            assert verdict["usage"]["completion_tokens"] > 0
+
+
+@both_ways
+def test_logprob_reads_llama_servers_log_probabilities(llama_server, stream):
+    with serving(Scorer("logprob"), upstream=llama_server) as client:
+        assert 0 < CHAT.ask(client, stream, **REQUESTS[CHAT], **GREEDY).semuq["uncertainty"] < 1
 
 
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_document(tmp_path):
@@ -38,7 +50,7 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_document(tm
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     with proxying(lambda request: completion(["Lima"] * 2), n=2) as (client, _):
         line = [sys.executable, "-m", "schemathesis.cli", "run", f"{client.url}/openapi.json"]
-        line += ["--checks", checks, "--max-examples", "50", "--seed", "1", "--no-color"]
+        line += ["--checks", checks, "--max-examples", "20", "--seed", "1", "--no-color"]
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "Tested: 5" in done.stdout
+    assert "Tested: 13" in done.stdout

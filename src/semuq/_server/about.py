@@ -9,30 +9,29 @@ from semuq._server.settings import Access
 from semuq._server.upstream import Upstream
 from semuq._server.verdicts import Policy
 
-_TRAITS = ("min_samples", "uses_answer", "needs_answer", "needs_context", "uses_logprobs")
-_TRAITS += ("takes_calls", "one_scale", "heavy")
+_NEEDS = ("min_samples", "uses_answer", "needs_answer", "needs_context", "uses_logprobs")
+_TRAITS = (*_NEEDS, "takes_calls", "one_scale", "heavy")
 _GUARANTEE = ("risk", "confidence", "threshold", "rounds", "n_samples", "uses_answer", "sampling")
 
 
-def about(
-    scorer: Scorer, access: Access, policy: Policy | None, upstream: Upstream | None
-) -> dict[str, Any]:
-    method, calibration = method_of(scorer), scorer.calibration
+def about_scoring(scorer: Scorer, access: Access) -> dict[str, Any]:
+    method, guarantee = method_of(scorer), None
+    if calibration := scorer.calibration:
+        guarantee = _named(calibration, _GUARANTEE) | {"evidence": asdict(calibration.evidence)}
     return {
         **method.identity(),
         "title": method.title or method.name,
-        "traits": {name: getattr(method, name) for name in _TRAITS}
-        | {"reads_samples": method.reads_samples()},
-        "calibration": calibration
-        and {name: getattr(calibration, name) for name in _GUARANTEE}
-        | {"evidence": asdict(calibration.evidence)},
-        "proxy": policy
-        and upstream
-        and {
-            "n_samples": policy.choices.plan(Request(None, []))[0][-1],
-            "withholds": policy.settings.withholds,
-            "upstream_key": upstream.whose_key,
-            "upstream_timeout": policy.settings.upstream_timeout,
-        },
-        "limits": {"max_samples": access.max_samples, "max_body_bytes": access.max_body_bytes},
+        "traits": _named(method, _TRAITS) | {"reads_samples": method.reads_samples()},
+        "calibration": guarantee,
+        "limits": _named(access, ("max_samples", "max_body_bytes")),
     }
+
+
+def about_proxy(policy: Policy, upstream: Upstream) -> dict[str, Any]:
+    rounds, _ = policy.choices.plan(Request(None, []))
+    chosen = _named(policy.settings, ("withholds", "upstream_timeout"))
+    return {"n_samples": rounds[-1], "upstream_key": upstream.whose_key, **chosen}
+
+
+def _named(owner: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(owner, name) for name in names}

@@ -1,6 +1,6 @@
 """Join the routes, the guard and the metrics into one application."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -13,7 +13,7 @@ from starlette.routing import Route, request_response
 from semuq._replies import FORMATS
 from semuq._scorer import Scorer
 from semuq._server import pages, reference, web
-from semuq._server.about import about
+from semuq._server.about import about_proxy, about_scoring
 from semuq._server.guard import Guard
 from semuq._server.metrics import Metrics, Timing
 from semuq._server.passing import Passage
@@ -24,6 +24,7 @@ from semuq._server.settings import Access, ProxySettings
 from semuq._server.upstream import Upstream
 from semuq._server.verdicts import Policy
 
+_CHECKED = {name: ("POST", f"/v1/{api.path}") for name, api in FORMATS.items()}
 _PASSED_ON = {
     "models": ("GET", "/v1/models"),
     "model": ("GET", "/v1/models/{model:path}"),
@@ -32,15 +33,22 @@ _PASSED_ON = {
     "input_tokens": ("POST", "/v1/responses/input_tokens"),
     "count_tokens": ("POST", "/v1/messages/count_tokens"),
 }
-_Post = partial(Route, methods=["POST"])
 
 
 def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySettings) -> FastAPI:
     metrics = Metrics()
     pool = ScoringPool(scorer, workers, access.score_timeout)
+    about = about_scoring(scorer, access) | {"proxy": None}
+    handlers: dict[str, Callable[[Request], Awaitable[Response]]] = {}
     upstream = None if settings.upstream is None else Upstream(settings, access.api_key)
-    policy = upstream and Policy(scorer, settings, pool, metrics)
-    passage = upstream and Passage(upstream, settings, access)
+    if upstream:
+        policy = Policy(scorer, settings, pool, metrics)
+        passage = Passage(upstream, settings, access)
+        handlers = {
+            name: Proxy(api, upstream, policy, access).handle for name, api in FORMATS.items()
+        }
+        handlers |= dict.fromkeys(_PASSED_ON, passage.known)
+        about["proxy"] = about_proxy(policy, upstream)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -58,16 +66,12 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     async def describe(request: Request) -> Response:
-        return web.json_response(about(scorer, access, policy, upstream))
+        return web.json_response(about)
 
     # Plain routes, whose handlers read their own bodies to bound them; `reference` describes them.
-    api = [_Post("/v1/score", ScoreRoute(scorer, pool, access, metrics).score)]
-    for name, spoken in FORMATS.items():
-        proxy = policy and upstream and Proxy(spoken, upstream, policy, access)
-        api.append(_Post(f"/v1/{spoken.path}", proxy.handle if proxy else _no_upstream, name=name))
-    for name, (method, path) in _PASSED_ON.items():
-        handler = passage.known if passage else _no_upstream
-        api.append(Route(path, handler, methods=[method], name=name))
+    api = [Route("/v1/score", ScoreRoute(scorer, pool, access, metrics).score, methods=["POST"])]
+    for name, (method, path) in (_CHECKED | _PASSED_ON).items():
+        api.append(Route(path, handlers.get(name, _no_upstream), methods=[method], name=name))
     routes = [
         *api,
         Route("/v1/settings", describe, name="settings"),
@@ -85,7 +89,7 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
     )
     shown = pages.routes(__package__, {"/": "index.html", "/docs": "docs.html"})
     app.router.routes[:0] = [*routes, *shown]
-    if passage:
+    if upstream:
         app.router.default = request_response(passage.other)
     served = [route for route in routes if route.endpoint is not _no_upstream]
     app.openapi = partial(reference.document, served)  # type: ignore[method-assign]

@@ -145,6 +145,7 @@ class ScoringPool:
     async def _call(self, worker: Worker, parts: list[_Part]) -> list[Result]:
         """Gives up at the deadline, and sooner once every caller has left."""
         loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
 
         def watch() -> None:
             nonlocal timer

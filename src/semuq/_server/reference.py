@@ -181,6 +181,7 @@ _OPERATIONS: dict[str, dict[str, Any]] = {
     "settings": {
         "summary": "The method and its traits, the calibration's guarantee, and the limits.",
         "dependencies": _KEYED,
+        "responses": {"4XX": _ERRORS["4XX"]},
     },
     "health": {
         "summary": "Whether the server can score.",
@@ -190,6 +191,7 @@ _OPERATIONS: dict[str, dict[str, Any]] = {
     "metrics": {
         "summary": "Metrics for Prometheus.",
         "dependencies": _KEYED,
+        "responses": {"4XX": _ERRORS["4XX"]},
         "response_class": PlainTextResponse,
     },
 }
@@ -202,7 +204,7 @@ def document(routes: Iterable[Route]) -> dict[str, Any]:
             lambda: None,
             methods=(route.methods or set()) - {"HEAD"},
             operation_id=route.name,
-            **{"responses": _ERRORS} | _OPERATIONS[route.name],
+            **_OPERATIONS[route.name],
         )
         for route in routes
     ]

@@ -103,7 +103,7 @@ class PendingVerdict:
         if withheld:
             fallback = policy.settings.fallback
             return verdict, api.replaced(body, fallback, refusal=self._request.structured)
-        return verdict, better and api.replaced(body, better)
+        return verdict, api.replaced(body, better) if better else None
 
     async def _verdict(self, answer: Answer, withheld: bool) -> Json:
         # An explanation quotes the answer and its samples, so it is withheld with them.
