@@ -17,9 +17,9 @@ PASSAGES = (
 )
 ASKED = [{"role": "user", "content": "When did the Harbour Bridge open?"}]
 REQUESTS = {
-    CHAT: {"messages": [{"role": "system", "content": PASSAGES}, *ASKED], "max_tokens": 12},
-    RESPONSES: {"instructions": PASSAGES, "input": ASKED, "max_output_tokens": 12},
-    MESSAGES: {"system": PASSAGES, "messages": ASKED, "max_tokens": 12},
+    CHAT: {"messages": [{"role": "system", "content": PASSAGES}, *ASKED], "max_tokens": 16},
+    RESPONSES: {"instructions": PASSAGES, "input": ASKED, "max_output_tokens": 16},
+    MESSAGES: {"system": PASSAGES, "messages": ASKED, "max_tokens": 16},
 }
 GREEDY = {"model": "smollm2", "extra_body": {"temperature": 0}, "extra_query": {"explain": "true"}}
 

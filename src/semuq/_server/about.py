@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from semuq._codes import Flag
 from semuq._replies import Request
 from semuq._scorer import Scorer, method_of
 from semuq._server.settings import Access
@@ -18,10 +19,12 @@ def about_scoring(scorer: Scorer, access: Access) -> dict[str, Any]:
     method, guarantee = method_of(scorer), None
     if calibration := scorer.calibration:
         guarantee = _named(calibration, _GUARANTEE) | {"evidence": asdict(calibration.evidence)}
+    reads = {"reads_samples": method.reads_samples(), "reads_context": method.reads_context()}
     return {
         **method.identity(),
         "title": method.title or method.name,
-        "traits": _named(method, _TRAITS) | {"reads_samples": method.reads_samples()},
+        "traits": _named(method, _TRAITS) | reads,
+        "flags": {flag: flag.meaning for flag in Flag},
         "calibration": guarantee,
         "limits": _named(access, ("max_samples", "max_body_bytes")),
     }

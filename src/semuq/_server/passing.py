@@ -26,15 +26,10 @@ class Passage:
         self._upstream, self._settings, self._access = upstream, settings, access
 
     async def known(self, request: Request) -> Response:
-        path = web.route_path(request.scope)
-        if _LEAVES_ITS_ROUTE.search(path):
-            raise web.Refusal(404, "not_found", "this path is not passed on")
-        # A model's id may hold a slash, which clients escape.
-        escapes = b"%2f" in request.scope.get("raw_path", b"").lower()
-        first, slash, rest = path.removeprefix("/v1/").partition("/")
-        route = quote(first) + slash + quote(rest, ":@" if escapes else ":@/")
         body = await web.read_body(request, self._access.max_body_bytes)
-        return web.Attended(self._exchange(request, route, body), self._settings.longest_exchange)
+        if request.method == "POST":
+            web.parse_object(body)
+        return self._passed(request, body)
 
     async def other(self, request: Request) -> Response:
         """The operator's key would open files and account settings to every caller."""
@@ -49,7 +44,17 @@ class Passage:
         if self._settings.withholds and not _GIVES_NO_TEXT.fullmatch(line):
             message = f"{line} could give generated text unchecked, and this server withholds"
             raise web.Refusal(403, "unchecked_route", message)
-        return await self.known(request)
+        return self._passed(request, await web.read_body(request, self._access.max_body_bytes))
+
+    def _passed(self, request: Request, body: bytes) -> Response:
+        path = web.route_path(request.scope)
+        if _LEAVES_ITS_ROUTE.search(path):
+            raise web.Refusal(404, "not_found", "this path is not passed on")
+        # A model's id may hold a slash, which clients escape.
+        escapes = b"%2f" in request.scope.get("raw_path", b"").lower()
+        first, slash, rest = path.removeprefix("/v1/").partition("/")
+        route = quote(first) + slash + quote(rest, ":@" if escapes else ":@/")
+        return web.Attended(self._exchange(request, route, body), self._settings.longest_exchange)
 
     @asynccontextmanager
     async def _exchange(self, request: Request, route: str, body: bytes) -> AsyncIterator[Response]:

@@ -31,9 +31,7 @@ class Proxy:
             raise web.Refusal(415, "not_json", f"send the header 'Content-Type: {_JSON}'")
         explain = web.wants_explanation(request)
         data = await web.read_body(request, self._access.max_body_bytes)
-        if not isinstance(body := web.parse_json(data), dict):
-            raise web.Refusal(422, "invalid_request", "the request must be a JSON object")
-        exchange = self._exchange(request, data, body, explain)
+        exchange = self._exchange(request, data, web.parse_object(data), explain)
         return web.Attended(exchange, self._policy.settings.longest_exchange)
 
     @asynccontextmanager

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from semuq._errors import InputError
 from semuq._scorer import Scorer, method_of
@@ -32,8 +33,8 @@ def run(
         needs_processes = method.holds_gil and not method.calls_llm
         workers = min(os.cpu_count() or 1, _MOST_WORKERS) if needs_processes else 0
     app = build_app(scorer, workers, access, proxy)
-    with _bind(*address) as listener:
-        host, port = listener.getsockname()[:2]
+    with bind(*address) as listener:
+        host = listener.getsockname()[0]
         if access.api_key is None and not ipaddress.ip_address(host).is_loopback:
             if proxy.upstream and proxy.upstream_key:
                 raise InputError(
@@ -42,13 +43,18 @@ def run(
             announce(f"Anyone who can reach {host} can use this server; SEMUQ_API_KEY limits that.")
         # A model that cannot load is an error now, not in the first request.
         scorer.score_many(warm_up_rows(scorer))
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        # No access log: a query string can hold a key.
-        config = uvicorn.Config(
-            app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
-        )
-        ready = partial(announce, f"semuq is serving {scorer.method} at {url}")
-        _Server(config, ready).run([listener])
+        serve(app, listener, lambda url: announce(f"semuq is serving {scorer.method} at {url}"))
+
+
+def serve(app: ASGIApp, listener: socket.socket, ready: Callable[[str], None]) -> None:
+    """`ready` is given the URL once requests are taken."""
+    host, port = listener.getsockname()[:2]
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    # No access log: a query string can hold a key.
+    config = uvicorn.Config(
+        app, log_level="warning", access_log=False, proxy_headers=False, ws="none"
+    )
+    _Server(config, partial(ready, url)).run([listener])
 
 
 class _Server(uvicorn.Server):
@@ -63,7 +69,7 @@ class _Server(uvicorn.Server):
         self._ready()
 
 
-def _bind(host: str, port: int) -> socket.socket:
+def bind(host: str, port: int) -> socket.socket:
     """Takes the port at once; uvicorn listens on it when the models are ready."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # Without the protocol, asyncio would leave Nagle's algorithm on, which delays tokens.

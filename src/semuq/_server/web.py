@@ -108,6 +108,12 @@ def parse_json(body: bytes) -> Any:
     return value
 
 
+def parse_object(body: bytes) -> dict[str, Any]:
+    if not isinstance(value := parse_json(body), dict):
+        raise Refusal(422, "invalid_request", "the request must be a JSON object")
+    return value
+
+
 def json_object(data: bytes) -> dict[str, Any]:
     """What the upstream sent, or nothing if that is not a JSON object."""
     try:
