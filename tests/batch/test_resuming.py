@@ -7,22 +7,13 @@ import pytest
 
 import semuq
 from semuq._methods import METHODS
-from semuq._methods.base import Measure
+from support.endpoint import Endpoint, error
 from support.tables import questions, read_jsonl
 from support.toy import Toy
 
 
 class NewerToy(Toy):
     version = 2
-
-
-class FailingJudge(Toy):
-    down = frozenset()
-
-    def measure(self, rows, explain):
-        failed = Measure(None, reason=semuq.Reason.JUDGE_FAILED, message="down")
-        measures = zip(rows, super().measure(rows, explain), strict=True)
-        return [failed if row.answer in self.down else measure for row, measure in measures]
 
 
 @pytest.fixture(autouse=True)
@@ -64,12 +55,16 @@ def test_a_run_keeps_the_version_that_it_began_with(tmp_path, monkeypatch, wante
     assert semuq.score_file(rows, out, "toy").method_version == 2
 
 
-def test_only_the_rows_whose_judge_failed_are_paid_for_again(tmp_path, monkeypatch):
-    monkeypatch.setitem(METHODS, "toy", (f"{__name__}:FailingJudge",))
-    rows, out = questions(7), tmp_path / "out.jsonl"
-    with monkeypatch.context() as patch:
-        patch.setattr(FailingJudge, "down", {"Oslo"})
-        assert semuq.score_file(rows, out, "toy").reasons == {"judge_failed": 1}
-    summary = semuq.score_file(rows, out, "toy")
-    assert (summary.resumed, summary.reasons) == (6, {})
+def test_only_the_rows_whose_judge_failed_are_paid_for_again(tmp_path):
+    def judged(script):
+        with Endpoint(script) as server:
+            judge = semuq.Scorer("judge", options={"base_url": f"{server.url}?key=0123456789"})
+            return semuq.score_file(questions(7), out, judge), len(server.requests)
+
+    out = tmp_path / "out.jsonl"
+    summary, _ = judged(lambda request: error(400) if "Oslo" in str(request.body) else "Yes")
+    assert summary.reasons == {"judge_failed": 1}
+    assert b"0123456789" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    summary, calls = judged(lambda request: "Yes")
+    assert (summary.resumed, summary.reasons, calls) == (6, {}, 1)
     assert list(tmp_path.iterdir()) == [out]

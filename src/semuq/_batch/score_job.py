@@ -106,13 +106,16 @@ class ScoreJob:
     sort: bool = False
 
     def settings(self) -> dict[str, Any]:
-        """All that a result depends on, apart from its row. It loads no model by name."""
+        """All that a result depends on, apart from its row. It loads no model that it can name."""
         choices, calibration = vars(setup_of(self.scorer)), self.scorer.calibration
         named = {k: v for k, v in choices.items() if isinstance(v, str | int | Mapping | None)}
+        method = method_of(self.scorer)
+        if choices["options"] and not method.min_samples:
+            del named["options"]  # a judge's address may change, and it may hold a key
         return {
             **named,
-            **method_of(self.scorer).identity(),
-            "objects": self.scorer.settings if len(named) < len(choices) else None,
+            **method.identity(),
+            "scorer": self.scorer.settings if len(named) < len(choices) else None,
             "calibration": calibration and calibration.fingerprint,
             "explain": self.explain,
             "semuq_format": RESULT_FORMAT,
