@@ -49,6 +49,12 @@ def test_an_untidy_csv_gives_the_same_rows(save, form):
     assert fields(save("a.csv", FORMS[form])) == ROWS
 
 
+def test_text_without_a_header_is_not_taken_for_an_empty_table(save):
+    with pytest.raises(InputError, match="found no header"):
+        records(save("a.txt", "Capital of Peru?\nIn Norway, which city?\n"))
+    assert records(save("b.csv", "question,samples\n")) == []
+
+
 def test_blank_and_numeric_cells_stay_text(save):
     [row] = fields(save("a.csv", "s1,s2,s3,s4\n1912,,None,007\n"))
     assert row == {"samples": ["1912", "", "None", "007"]}

@@ -32,7 +32,7 @@ RESULT_LIKE: Row = {
     "flags": [""],
     "p_correct": 0.0,
     "explanation": {
-        "groups": [{"text": "", "share": 0.0, "members": [0]}],
+        "groups": [{"text": "", "share": 0.0, "members": [0], "agrees": False, "gist": ""}],
         "consensus": "",
         "unsupported": [_SPAN],
         "sentences": [

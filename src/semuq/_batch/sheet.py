@@ -92,11 +92,13 @@ def _rival(explanation: Row, row: Row, result: Row) -> str:
         if (source := sentence.get("source")) and source["contradicts"]:
             return f"{source['text']} (passage {source['passage'] + 1})"
     groups = _other_groups(explanation["groups"], row, result["uncertainty"])
-    return f"{groups[0]['text']} ({groups[0]['share']:.0%})" if groups else ""
+    return next((f"{g.get('gist') or g['text']} ({g['share']:.0%})" for g in groups), "")
 
 
 def _other_groups(groups: Any, row: Row, uncertainty: float | None) -> list[Row]:
-    """The answer's own group has its very text, or else is the largest, unless it is doubtful."""
+    """Unless the method says, the answer's group has its very text, or else is the largest."""
+    if any(group.get("agrees") is not None for group in groups):
+        return [group for group in groups if not group["agrees"]]
     answer, samples = row.get("answer"), row.get("samples") or ()
     others = [g for g in groups if answer not in (samples[i] for i in g["members"] if samples)]
     stands_apart = answer is not None and (uncertainty or 0) >= _CUT

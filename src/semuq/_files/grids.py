@@ -37,6 +37,8 @@ def read_grid(lines: Iterable[Line], layout: Layout, *, ragged: bool) -> Iterato
     header = head[start]
     if header.error:
         raise InputError(f"{header.place}: {header.error}")
+    if start == len(head) - 1 and not header_rank(header.cells, layout)[0]:
+        raise InputError("found no header with column names, such as question and samples")
     names = _unique(map(_name, header.cells))
     others = [role for role in ROLES if role != "answer"]
     answer = find_columns(names, layout, others).roles.get("answer")

@@ -41,9 +41,6 @@ def read_records(
         raise InputError(f"{'standard input' if str(source) == '-' else source}: {error}") from None
 
 
-read_rows = read_records
-
-
 def _read(source: Any, layout: Layout, need: Need, skip: Collection[str]) -> Iterator[Record]:
     role, shown_is_context = _role(need), getattr(need, "needs_context", False)
     find = _finder(layout, skip)
