@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from batch_scale import write_input
@@ -13,9 +14,9 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.ray_cluster import local_cluster
 
 
-def seconds(*args):
+def timed(method, *args):
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "semuq", "score", *args], check=True)
+    subprocess.run([sys.executable, "-m", "semuq", "score", "--method", method, *args], check=True)
     return time.perf_counter() - started
 
 
@@ -24,7 +25,9 @@ def main():
     parser.add_argument("--rows", type=int, default=48_000)
     parser.add_argument("--files", type=int, default=8)
     parser.add_argument("--set", default="triviaqa-llama2-7b-chat")
+    parser.add_argument("--method", default="match@1")
     args = parser.parse_args()
+    seconds = partial(timed, args.method)
     rows = read_set(args.data, args.set)
 
     with tempfile.TemporaryDirectory() as name:

@@ -40,9 +40,9 @@ def write_input(rows, count, path):
     pq.write_table(table, path, row_group_size=count, use_dictionary=False)
 
 
-def command(source, output):
+def command(source, output, method):
     """Seconds and peak megabytes."""
-    score = [sys.executable, "-m", "semuq", "score", source, "-o", output]
+    score = [sys.executable, "-m", "semuq", "score", source, "-o", output, "--method", method]
     started = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", MEASURE, *score]))
     return time.perf_counter() - started, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
@@ -59,9 +59,10 @@ def main():
     parser.add_argument("--rows", type=int, default=1_000_000, help="also runs a tenth of this")
     parser.add_argument("--set", default="triviaqa-llama2-7b-chat")
     parser.add_argument("--format", choices=["jsonl", "parquet"], action="append")
+    parser.add_argument("--method", default="match@1")
     args = parser.parse_args()
     rows = read_set(args.data, args.set)
-    scorer = semuq.Scorer()
+    scorer = semuq.Scorer(args.method)
     scorer.score_many(rows)
     held = list(repeated(rows, max(args.rows // 20, len(rows))))
 
@@ -74,7 +75,7 @@ def main():
                 source, output = Path(folder, f"in.{ending}"), Path(folder, f"out.{ending}")
                 write_input(rows, count, source)
                 before = in_memory(scorer, held)
-                seconds, peak = command(source, output)
+                seconds, peak = command(source, output, args.method)
                 peer = (before + in_memory(scorer, held)) / 2
             peaks.append(peak)
             rate = count / seconds
