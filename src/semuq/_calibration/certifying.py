@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import mode
 from typing import Any, NamedTuple
 
@@ -88,12 +89,12 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
     rounds = rounds_up_to(count) if goal.adaptive else (count,)
     if goal.adaptive and count and not method.min_samples:
         rounds = (0, *rounds)
-    split = Split.of(questions, sets_aside=len(rounds) > 1 or method.refit is not None)
+    split = Split.of(questions, sets_aside=len(rounds) > 1 or type(method).refit is not None)
     if options := _refit(method, score, cohort, split.aside, count):
         method, setup, score = scoring(options)
 
     uses_answer = method.uses_answer and any(row.answer is not None for row in rows)
-    size = mode(vector_size(method, row) for row in rows)  # type: ignore[type-var]
+    size = mode(vector_size(method, row) for row in rows)
     standings, obstacles = _standings(score, rows, rounds)
     if len(rounds) > 1 and not np.isfinite(standings[:, 0]).any() and rounds[0] == 0:
         rounds, standings = rounds[1:], standings[:, 1:]  # there is no evidence but the samples
@@ -103,7 +104,7 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
     uncovered = [bool(other_kind(method, row, uses_answer, size)) for row in rows]
     standings[uncovered] = np.inf
     obstacles["without the answer or vectors that the others have"] = sum(uncovered)
-    scored = [rows[index] for index in np.flatnonzero(np.isfinite(standings).any(axis=1))]
+    scored = list(compress(rows, np.isfinite(standings).any(axis=1)))
     sampling, models, mixed = safeguards.shared_sampling(scored, goal.same_model)
     notes = [*cohort.notes, *safeguards.warnings(rows, questions), *_notes(rows, obstacles, mixed)]
 
@@ -147,7 +148,7 @@ def _refit(
     method: Method, score: Score, cohort: Cohort, aside: Indices, count: int
 ) -> Mapping[str, Any]:
     """A method's own weights are fitted to labels, so only to rows that certify nothing."""
-    if method.refit is None:
+    if (refit := type(method).refit) is None:
         return {}
     results = score([cohort.rows[index].first(count) for index in aside])
     scored = [
@@ -155,7 +156,7 @@ def _refit(
         for result, right in zip(results, cohort.correct[aside], strict=True)
         if result.parts and np.isfinite(standing(result, count))
     ]
-    return method.refit(*map(list, zip(*scored, strict=True))) if scored else {}
+    return refit([parts for parts, _ in scored], [wrong for _, wrong in scored]) if scored else {}
 
 
 def _standings(

@@ -71,9 +71,10 @@ class Panel:
     def _scorers(self, method: str, setup: Setup) -> list[Scorer]:
         kind = find_method(method)
         options = {k: v for name in _names(kind) for k, v in setup.options.get(name, {}).items()}
-        own = replace(setup, embedder=None, nli=None, options=options)
+        nli = self._nli if kind.model == "nli" else None
+        own = replace(setup, embedder=None, nli=nli, options=options)
         if kind.model != "embedder":
-            return [Scorer(method, **vars(replace(own, precision=None, nli=self._nli)))]
+            return [Scorer(method, **vars(replace(own, precision=None)))]
         embedders = dict.fromkeys(setup.embedder or [None])
         return [Scorer(method, **vars(replace(own, embedder=each))) for each in embedders]
 

@@ -41,7 +41,7 @@ def _matches(answer: str, reference: str) -> bool | None:
     if reference.startswith(("{", "[")) and (wanted := _structure(reference)) is not None:
         given = _structure(answer)
         if given is not None or isinstance(wanted, dict):
-            return _canonical(given) == _canonical(wanted)
+            return bool(_canonical(given) == _canonical(wanted))
     if letter := _LETTER_GOLD.fullmatch(reference):
         return _chooses(answer, letter[1].upper())
     words, said = _words(reference), " ".join(_words(answer))

@@ -1,0 +1,50 @@
+"""Methods that read no samples, from labelled rows to a decision."""
+
+import json
+
+import pytest
+
+import semuq
+from support.calibrated import CITIES
+from support.endpoint import Endpoint
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def row(number, right=True):
+    city, other = CITIES[number % 10], CITIES[(number + 1) % 10]
+    return {
+        "question": f"Where does tour {number} end?",
+        "context": [f"Tour {number} ends in {city}."],
+        "answer": f"It ends in {city if right else other}.",
+        "correct": right,
+    }
+
+
+ROWS = [row(number, right=number % 4 > 0) for number in range(60)]
+NEW = [row(61), row(62, right=False), {**row(63), "context": None}]
+
+
+def test_ground():
+    calibration = semuq.calibrate(ROWS, scorer=semuq.Scorer("ground"), adaptive=True)
+    assert calibration.rounds == (0,)
+    results = semuq.Scorer(calibration=calibration).score_many(NEW)
+    assert [result.accept for result in results] == [True, False, False]
+    assert semuq.evaluate(ROWS, "ground")["methods"]["ground"]["auroc"] == 1
+
+
+def test_a_judge_is_asked_once_a_row_and_its_calibration_knows_it(monkeypatch):
+    def judge(request):
+        answer = json.loads(request.prompt)["answer"]
+        return "Yes" if request.prompt.count(answer.split()[-1]) > 1 else "No"
+
+    with Endpoint(judge) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        scorer = semuq.Scorer("judge", options={"model": "wise"})
+        calibration = semuq.calibrate(ROWS, scorer=scorer)
+        assert len(server.requests) == len(ROWS)
+        results = semuq.Scorer(calibration=calibration).score_many(NEW)
+        assert [result.accept for result in results] == [True, False, False]
+        assert {request.body["model"] for request in server.requests} == {"wise"}
+        with pytest.raises(semuq.CalibrationError, match="llm 'wise', not 'other'"):
+            semuq.Scorer(calibration=calibration, options={"model": "other"})
