@@ -24,6 +24,12 @@ REQUESTS = {
 GREEDY = {"model": "smollm2", "extra_body": {"temperature": 0}, "extra_query": {"explain": "true"}}
 
 
+def verdict_of(api, client, stream):
+    """Not through the clients' stream helpers, which cannot read all of llama-server's events."""
+    reply = api.route(client).create(stream=stream, **REQUESTS[api], **GREEDY)
+    return (list(reply)[-1] if stream else reply).semuq
+
+
 @each_api
 def test_the_providers_clients_get_a_score_from_llama_server(llama_server, api):
     # For a chat, five samples are more than the server's four slots allow in one call.
@@ -31,9 +37,8 @@ def test_the_providers_clients_get_a_score_from_llama_server(llama_server, api):
     with serving(upstream=llama_server, n=n, sample_timeout=300) as client:
         assert [model.id for model in client.llm.models.list()] == ["smollm2"]
         for stream in (False, True):
-            text, _, verdict = api.ask(client, stream, **REQUESTS[api], **GREEDY)
-            assert "1932" in text
-            assert verdict["answer"] == text.strip()
+            verdict = verdict_of(api, client, stream)
+            assert "1932" in verdict["answer"]
             assert 0 <= verdict["uncertainty"] <= 1
             assert len(verdict["samples"]) == n
             assert verdict["usage"]["completion_tokens"] > 0
@@ -42,7 +47,7 @@ def test_the_providers_clients_get_a_score_from_llama_server(llama_server, api):
 @both_ways
 def test_logprob_reads_llama_servers_log_probabilities(llama_server, stream):
     with serving(Scorer("logprob"), upstream=llama_server) as client:
-        assert 0 < CHAT.ask(client, stream, **REQUESTS[CHAT], **GREEDY).semuq["uncertainty"] < 1
+        assert 0 < verdict_of(CHAT, client, stream)["uncertainty"] < 1
 
 
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_document(tmp_path):

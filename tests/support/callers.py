@@ -24,8 +24,11 @@ class Said(NamedTuple):
 class Chat:
     path, asking = "/v1/chat/completions", {"messages": QUESTION}
 
+    def route(self, client):
+        return client.llm.chat.completions
+
     def ask(self, client, stream, **fields):
-        completions, fields = client.llm.chat.completions, {"model": "m", **self.asking, **fields}
+        completions, fields = self.route(client), {"model": "m", **self.asking, **fields}
         if stream:
             with completions.stream(**fields) as events:
                 *_, last = (event.chunk for event in events if event.type == "chunk")
@@ -41,8 +44,11 @@ class Chat:
 class Responses:
     path, asking = "/v1/responses", {"input": QUESTION[0]["content"]}
 
+    def route(self, client):
+        return client.llm.responses
+
     def ask(self, client, stream, **fields):
-        responses, fields = client.llm.responses, {"model": "m", **self.asking, **fields}
+        responses, fields = self.route(client), {"model": "m", **self.asking, **fields}
         if stream:
             with responses.stream(**fields) as events:
                 reply = events.get_final_response()
@@ -56,8 +62,11 @@ class Responses:
 class Messages:
     path, asking = "/v1/messages", {"messages": QUESTION, "max_tokens": 50}
 
+    def route(self, client):
+        return client.claude.messages
+
     def ask(self, client, stream, **fields):
-        messages, fields = client.claude.messages, {"model": "m", **self.asking, **fields}
+        messages, fields = self.route(client), {"model": "m", **self.asking, **fields}
         if stream:
             with messages.stream(**fields) as events:
                 [last] = (event for event in events if event.type == "message_delta")

@@ -16,10 +16,10 @@ from pydantic import BaseModel, Field
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
-from semuq import __version__
 from semuq._codes import Flag, Reason
 from semuq._replies import CHAT, MESSAGES, RESPONSES, Format, Usage
 from semuq._results import Result
+from semuq._support import __version__
 
 
 def _one_of(codes: Iterable[Reason | Flag]) -> Any:
