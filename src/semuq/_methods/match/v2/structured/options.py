@@ -12,6 +12,7 @@ MAX_ITEMS = 2_000  # in one list
 MAX_VALUES = 50_000  # in one document
 MAX_FREE_TEXTS = 1_000  # that differ between the answer and its samples
 MAX_CODE_CHARS = 50_000
+MAX_LINE_CHARS = 2_000  # of code that is read as tokens: some lexers are quadratic in a line
 
 
 class TooLarge(Exception):

@@ -64,7 +64,7 @@ _ASKS_FOR_A_LINE = re.compile(
 )
 _STATEMENT = re.compile(r"(?:[\w.]+ ?= ?)?[\w.]*[(\[].*[)\]];?")
 _ABOUT_CODE = re.compile(
-    r"(?m)```|^\s*(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython\b"
+    r"(?m)```|^ *(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython\b"
 )
 _ASKS_FOR_OUTPUT = re.compile(
     r"(?i)\b(?:returns?|prints?|printed|output|evaluates?|value|assert)\b"

@@ -8,7 +8,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, String
 from pygments.util import ClassNotFound
 
-from semuq._methods.match.v2.structured.options import Malformed
+from semuq._methods.match.v2.structured.options import MAX_LINE_CHARS, Malformed, TooLarge
 
 _TYPE_FIRST = frozenset(("C", "C++", "C#", "Java", "Dart"))
 _NAME_FIRST = frozenset("JavaScript TypeScript JSX TSX Go Rust Kotlin Swift PHP Scala".split())
@@ -36,6 +36,8 @@ def _lexer(language: str) -> Any:
 
 def code_tokens(source: str, language: str) -> list[Token]:
     """Without comments, layout, or the punctuation that the language leaves to taste."""
+    if max(map(len, source.split("\n"))) > MAX_LINE_CHARS:
+        raise TooLarge(f"a line of its code has more than {MAX_LINE_CHARS:,} characters")
     lexer = _lexer(language)
     tokens = _lex(source, lexer)
     if lexer.name == "Bash":
