@@ -70,7 +70,7 @@ def measure_structured(
     if chosen is not None:
         signatures.insert(chosen, ())
         scored = scored._replace(marks=(), focus=())
-    groups = _groups(samples, signatures, row.positions)
+    groups = _groups(samples, signatures, row, answered)
     marks = tuple(Span(answer.text[start:end], start, end) for start, end in scored.marks)
     focus = tuple(_trimmed(answer.text, block.start, block.end) for block in scored.focus)
     explanation = Explanation(groups, groups[0].text, marks, focus=focus, fields=scored.fields)
@@ -199,16 +199,19 @@ class _Reader:
 
 
 def _groups(
-    samples: Sequence[_Reply], signatures: Sequence[Hashable], positions: Sequence[int]
+    samples: Sequence[_Reply], signatures: Sequence[Hashable], row: Row, answered: bool
 ) -> tuple[Group, ...]:
     members = defaultdict(list)
     for place, signature in enumerate(signatures):
         members[signature].append(place)
     return tuple(
         Group(
-            samples[group[0]].shown(), len(group) / len(samples), (*(positions[i] for i in group),)
+            samples[group[0]].shown(),
+            len(group) / len(samples),
+            tuple(row.positions[place] for place in group),
+            agrees=signature == () if answered else None,
         )
-        for group in sorted(members.values(), key=len, reverse=True)
+        for signature, group in sorted(members.items(), key=lambda item: -len(item[1]))
     )
 
 

@@ -43,6 +43,8 @@ def program_form(source: str, kind: Kind, language: str, question: str | None) -
 
 def likely_language(source: str) -> str:
     """For code whose fence does not say. JavaScript's tokens suit most languages with braces."""
+    if source.lstrip().startswith("<"):
+        return "xml"
     return "javascript" if re.search(r"[{;]\s*\n|=>|\A(?:function|const|let)\b", source) else "bash"
 
 

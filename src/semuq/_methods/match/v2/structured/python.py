@@ -18,7 +18,7 @@ _SCOPES = (*_FUNCTIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _UNREAD = frozenset(("ctx", "kind", "type_comment", "type_ignores", "returns"))
 _LITERAL = re.compile(r"\s*(?:[-\d'\"(\[{]|[bru]['\"]|True|False|None|set\(\))")
-_ASKS_FOR_DEFINITION = re.compile(r"(?i)\b(?:function|class|method|implement|def)\b")
+_ASKS_FOR_A_SCRIPT = re.compile(r"(?i)\b(?:script|program)\b")
 
 # The parser warns of things like "\d" in a string, which are not the user's to mend.
 warnings.filterwarnings("ignore", module=_SOURCE)
@@ -64,7 +64,7 @@ def python_form(source: str, question: str | None) -> Hashable:
     """The syntax tree, without comments, type hints, examples of use or freely chosen names."""
     module = _parse(textwrap.dedent(source).strip(), "exec")
     body = module.body
-    if not question or _ASKS_FOR_DEFINITION.search(question):
+    if not _ASKS_FOR_A_SCRIPT.search(question or ""):
         body = _without_examples(body)
     asked = set(re.findall(r"\w+", question or ""))
     free = [name for name in _bound(body) if question and name not in asked and not name.isupper()]
@@ -125,6 +125,8 @@ def _form(node: Any, names: dict[str, str], depth: int) -> Hashable:
         return tuple(names.get(name, name) for name in node.names)
     if isinstance(node, ast.AnnAssign) and node.value and depth:
         node = ast.Assign([node.target], node.value)
+    if isinstance(node, ast.Call):
+        node.keywords.sort(key=lambda keyword: keyword.arg or "")
     inner = names
     if isinstance(node, _SCOPES):
         depth += 1

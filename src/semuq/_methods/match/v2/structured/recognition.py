@@ -29,42 +29,42 @@ _LANGUAGES: dict[str, Kind] = {
     **dict.fromkeys("sql mysql postgres postgresql pgsql sqlite tsql plsql".split(), "sql"),
 }
 _NOT_CODE = frozenset("text txt plaintext markdown md latex tex math".split())
-_SYMBOL = re.compile(r"[`{\[(=;|*~_/^-]|SELECT|\A\s*[a-z]")
+_SYMBOL = re.compile(r"[`{\[(=;|*~_/^<-]|SELECT|\A\s*[a-z]")
 _JSON = re.compile(r"\{\s*[\"}]|\[\s*(?:[\"{\[\]\d-]|true|false|null)")
-_OPENS = r"(?:^[ \t]*|(?<=: ))"
 _BARE: dict[Kind, re.Pattern[str]] = {
     "sql": re.compile(
-        rf"(?m){_OPENS}(?:(?:SELECT|select)\b[^;]{{1,2000}}?"
-        r"\b(?:FROM|from)\s+(?!the |an? )[\w\"`\[(]"
-        r"|SELECT\s+[\w(*'@]|(?i:with\s+(?:recursive\s+)?\w+(?:\s*\([\w, ]*\))?\s+as\s*\("
+        r"(?m)\bSELECT\s+[\w(*'@\"`\[]|\b(?:CREATE|ALTER|DROP|TRUNCATE) (?:TABLE|INDEX|VIEW)\b"
+        r"|(?:^[ \t]*|(?<=: ))(?i:select\b[^;]{1,2000}?\bfrom\s+[\w.\"`]+(?: (?:as )?\w+)?"
+        r"\s*(?:[;,]|\Z|(?:where|group|order|limit|join|left|inner|union)\b)"
+        r"|with\s+(?:recursive\s+)?\w+(?:\s*\([\w, ]*\))?\s+as\s*\(\s*select"
         r"|insert\s+into\s+\S+\s*(?:\(|values|select)|update\s+\S+(?:\s+\w+){0,2}\s+set\s+\S+\s*="
-        r"|delete\s+from\s+(?!the |an? )\S+(?:\s+\w+){0,2}?\s*(?:where\b|;|\Z))"
-        r"|(?:CREATE|ALTER|DROP|TRUNCATE)\s+[A-Z]{4}"
-        r"|(?:create|alter|drop) (?:table|index|view) )"
+        r"|delete\s+from\s+(?!the |an? )\S+(?:\s+\w+){0,2}?\s*(?:where\b|;|\Z)"
+        r"|(?:create|alter|drop) (?:table|index|view) \S+\s*(?:[(;]|\Z|(?:add|drop|on|as)\b))"
     ),
     "python": re.compile(
-        r"(?m)^(?:(?:async )?def \w+\(|class \w+[(:]|import [\w.]+(?: as \w+|, ?\w+)*$"
-        r"|from [\w.]+ import |@\w[\w.]*(?:\(.*)?\n(?:@|def|class|async)"
-        r"|(?:for \w[\w, ]* in|with \w+\().*:\n[ \t]"
-        r"|\w+ = .+\n(?=\w+ = |print\(|for |if |while ))"
+        r"(?m)(?:^|(?<=[.:!] ))(?:async )?def \w+\(|^(?:class \w+(?:\(.*\))?:\s*$|from [\w.]+ import "
+        r"|import [\w.]+(?: as \w+|, ?\w+)*\s+^(?=import |from |.*[(=])"
+        r"|(?:for \w[\w, ]* in|with \w+\().*:\n[ \t]|\w+ = .*[\])'\"]\n(?=\w+ = |print\(|for |if ))"
     ),
     "code": re.compile(
-        r"(?m)^(?:(?:export |async |pub )*(?:function|fn|func|fun)\b[^\n(]{0,60}\("
-        r"|#include ?[<\"]|#!/"
-        r"|(?:export )?(?:const|let|var) [\w{\[][^\n=]{0,60}=|package \w+;?$|import .*['\";]$"
+        r"(?m)^(?:(?:export |async |pub )*(?:function|fn|func|fun) ?\w*(?:<.*>)?\(|#include ?[<\"]"
+        r"|#!/|(?:export )?(?:const|let|var) (?:\w+(?:: \S+)?|[{\[].*[}\]]) ?=|import .*['\";]$"
         r"|(?:public|private|static|void|int|class|interface|struct)\b[^\n.]{1,120}\{$"
-        r"|\A(?:#.*\n)*(?:\$ )?[a-z][\w.-]{1,20}(?: [^\s,]+){0,3}? (?:--?[a-zA-Z]|\| [a-z]))"
+        r"|\A(?:#.*\n)*(?:\$ )?[a-z][\w.-]{1,20}(?: [^\s,]+){0,3}? "
+        r"(?:--[a-z]|-[a-zA-Z]{1,3}\b|-[a-z]+ .*[/*'\"+]|\| [a-z]))"
     ),
 }
-_PROSE_RESUMES = re.compile(r"(?:\n\n|(?<=;)\s)\s*(?<![ \t]{2})(?=[*]*[A-Z][a-z']*,? [a-z`])")
+_PROSE_RESUMES = re.compile(
+    r"(?:\n\n|; )(?=\**[A-Z][a-z']*,? [a-z`])|\n(?=[A-Z][a-z']* [a-z`].*\.\s*(?:\n|\Z))"
+)
 _SENTENCE = re.compile(r"\A\W{0,3}[A-Z][a-z']*\b|[^\W\d]{2}[.!?。](?:\s|\Z)|\A[^\0-\x7f]")
 _ASKS_FOR_A_LINE = re.compile(
-    r"(?i)\b(?:(?:shell|bash|git|linux|terminal|docker|kubectl) command|regex|regular expression"
-    r"|cron|one-liner|excel formula|xpath|css selector)\b"
+    r"(?i)\b(?:(?:shell|bash|git|linux|terminal|(?:give|write)(?: \w+){1,2}) command|regex|cron|xml"
+    r"|regular expression|one-liner|excel formula|xpath|css selector)\b"
 )
 _STATEMENT = re.compile(r"(?:[\w.]+ ?= ?)?[\w.]*[(\[].*[)\]];?")
 _ABOUT_CODE = re.compile(
-    r"(?m)```|^ *(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython\b"
+    r"(?m)```|^ *(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython (?:code|program)"
 )
 _ASKS_FOR_OUTPUT = re.compile(
     r"(?i)\b(?:returns?|prints?|printed|output|evaluates?|value|assert)\b"
@@ -95,7 +95,7 @@ def chosen_kind(row: Row, texts: Sequence[str], options: StructuredOptions) -> B
 
 def _common_kind(question: str | None, texts: Sequence[str]) -> Block | None:
     first = recognise(texts[0], question)
-    if first and first.kind == "json":
+    if first and first.kind == "json" and '"' in texts[0]:
         return first
     # Code beside mostly prose is an illustration. Prose beside mostly code is a disagreement.
     needed = (len(texts) + 2) // 3 if first else len(texts) // 2 + 1
@@ -126,7 +126,7 @@ def recognise(text: str, question: str | None) -> Block | None:
         block = max(fenced, key=lambda block: block.end - block.start)
         return block if _is_the_answer(block, text, question, 0.2) else None
     bare = _bare(text, 0, len(text)) or _inline(text, question)
-    if bare and bare.kind != "json" and not _is_the_answer(bare, text, question, 0.4):
+    if bare and not _is_the_answer(bare, text, question, 0 if bare.kind == "json" else 0.4):
         return None
     if bare or not question or _is_prose(text):
         return bare
@@ -147,14 +147,16 @@ def blocks_of(text: str, kind: Kind, question: str | None) -> list[Block]:
     fitting = [block for block in fenced if block.kind == kind] or fenced
     if fitting:
         longest = max(fitting, key=lambda block: block.end - block.start)
+        if kind == "json":
+            return [longest]
         first, *rest = (block for block in fitting if block.language == longest.language)
         kept = [first]
         for block in rest:
-            if kind == "json" or _ANOTHER_TOPIC.search(text, kept[-1].end, block.start):
+            if _ANOTHER_TOPIC.search(text, kept[-1].end, block.start):
                 break
             kept.append(block)
         return kept
-    bare = _bare(text, 0, len(text))
+    bare = _bare_json(text, expected=True) if kind == "json" else _bare(text, 0, len(text))
     if bare and (bare.kind == kind or kind == "code"):
         return [bare]
     if "\n" not in text.strip() and (inline := _longest_inline(text)):
@@ -173,8 +175,10 @@ def _asks_for_a_value(question: str) -> bool:
 
 def _is_the_answer(block: Block, text: str, question: str | None, least: float) -> bool:
     share = (block.end - block.start) / len(text)
+    if question and block.kind in ("json", "sql") and block.kind in question.lower():
+        return share > 0.1 or not _ASKS_FOR_WORDS.match(question)
     if question and _ASKS_FOR_WORDS.search(question[:400]):
-        return share > 0.7
+        return share > (0.5 if block.kind == "json" else 0.7)
     asked = question and (_ASKS_TO_WRITE.search(question) or _ASKS_FOR_CODE.search(question))
     return bool(asked) or share > least or (block.start < 200 and least < 0.4)
 
@@ -205,8 +209,9 @@ def _fenced(text: str, question: str | None) -> list[Block]:
         quoted = question and len(body) > 20 and body in question
         if body and language not in _NOT_CODE and not quoted:
             bare = None if language else _bare(text, start, end)
-            kind = _LANGUAGES.get(language) or (bare.kind if bare else "code")
-            blocks.append(Block(kind, start, end, language, cut_off))
+            if language or bare or not (_is_prose(body) or body.startswith("|")):
+                kind = _LANGUAGES.get(language) or (bare.kind if bare else "code")
+                blocks.append(Block(kind, start, end, language, cut_off))
     return blocks[:50]
 
 
@@ -217,8 +222,11 @@ def _bare(text: str, start: int, end: int) -> Block | None:
     starts = [(found.start(), kind) for kind, bare in _BARE.items() if (found := bare.search(body))]
     if starts and not (document and document.start <= min(starts)[0]):
         first, kind = min(starts, key=lambda start: start[0])
-        first = 0 if first and _STATEMENT.match(body) else first
         resumes = _PROSE_RESUMES.search(body, first)
+        for line in reversed(body[:first].splitlines(keepends=True)):  # constants, decorators
+            if _is_prose(line) or line.rstrip().endswith(":"):
+                break
+            first -= len(line)
         return Block(kind, start + first, start + resumes.start() if resumes else end)
     is_json = document and not document.cut_off
     if not is_json and body.lstrip().startswith(("[", "{'", "('")) and is_literal(body):
@@ -226,7 +234,7 @@ def _bare(text: str, start: int, end: int) -> Block | None:
     return document and document._replace(start=start + document.start, end=start + document.end)
 
 
-def _bare_json(text: str) -> Block | None:
+def _bare_json(text: str, expected: bool = False) -> Block | None:
     if not (found := _JSON.search(text)):
         return None
     start, end = found.start(), json_end(text, found.start())
@@ -237,7 +245,7 @@ def _bare_json(text: str) -> Block | None:
         return Block("json", start, len(text), cut_off=True) if announced and is_object else None
     whole = not before.strip() and not text[end:].strip(" \n.")
     announced = before.endswith((":", "\n")) and (is_object or "," in text[start:end])
-    if whole or announced or (is_object and end - start > 0.3 * len(text)):
+    if whole or announced or (is_object and (expected or end - start > 0.3 * len(text))):
         return Block("json", start, end)
     return None
 
@@ -251,7 +259,8 @@ def _inline(text: str, question: str | None) -> Block | None:
     """Code in single backticks, with little around it."""
     if "`" not in text or len(text) > 400 or not (span := _longest_inline(text)):
         return None
-    asked = question and _ASKS_FOR_CODE.search(question) and " " in text[slice(*span)]
+    code = text[slice(*span)]
+    asked = question and _ASKS_FOR_CODE.search(question) and " " in code and not _is_prose(code)
     return _bare(text, *span) or (Block("code", *span) if asked else None)
 
 

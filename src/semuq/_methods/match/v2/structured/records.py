@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from semuq._methods.match.v2.exact import find_values, rival_values, same_value
 from semuq._methods.match.v2.structured.differences import Difference
 from semuq._methods.match.v2.structured.documents import Path, frozen, leaves, pointer
 from semuq._methods.match.v2.structured.fields import is_comment
@@ -47,6 +48,10 @@ class Verdicts:
             # The question asks for the whole record, unless the record is this one text.
             asked = question if len(path) < 2 and len(self._document or ()) == 1 else None
             scores = compare(asked, ours, [d.theirs for d in texts.values()])
+            scores = [
+                _changed_value(ours, d.theirs) or s
+                for d, s in zip(texts.values(), scores, strict=True)
+            ]
             lenient = self._decides and is_comment(path)
             doubts.update(zip(texts, map(_as_comment if lenient else float, scores), strict=True))
         return doubts
@@ -93,6 +98,16 @@ class Verdicts:
         values = {frozen(value): value for value in others}
         counts = Counter(map(frozen, others)).most_common(_MOST_ALTERNATIVES)
         return tuple(Alternative(values[key], count / self._count) for key, count in counts)
+
+
+def _changed_value(ours: str, theirs: str) -> float:
+    """1 if one text has an amount, a date or an identifier in place of the other's."""
+    a, b = (
+        [value for value in find_values(text)[:50] if not value.spelled] for text in (ours, theirs)
+    )
+    lost = [value for value in a if not any(same_value(value, other) for other in b)]
+    gained = [value for value in b if not any(same_value(value, other) for other in a)]
+    return float(any(rival_values(old, new) for old in lost for new in gained))
 
 
 def _as_comment(score: float) -> float:

@@ -16,6 +16,8 @@ _DIALECTS = ("", "postgres", "mysql", "tsql", "bigquery")
 _STATEMENTS = (exp.Select, exp.Update, exp.Delete)
 _LATER_CLAUSES = (exp.Order, exp.Group, exp.Having)
 _COMMUTING = (exp.EQ, exp.NEQ, exp.Mul, exp.NullSafeEQ)
+_TABLE = re.compile(r"\b(\w++)[\"`]? ?\(((?:[^()]|\([^()]{0,40}\)){1,4000}+)\)")
+_COLUMN = re.compile(r"(?:\A|,)\W*(\w+)")
 _MIRRORED: dict[type, str] = {exp.LT: "GT", exp.LTE: "GTE"}
 _ASIDE_FROM_MEANING = frozenset(("alias", "quoted", "big_int", "materialized"))
 
@@ -25,15 +27,19 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 class _Scope(NamedTuple):
     asked: frozenset[str]  # the question's words: a column alias among them is not a free choice
+    described: dict[str, list[str]]  # the columns of each table that the question describes
     tables: dict[str, str]  # what each alias and each CTE's name stands for
     only_table: str | None = None
     columns: dict[str, Any] | None = None  # the expression of each column alias and position
     depth: int = 0
+    owners: dict[str, str] | None = None  # the table of each column that needs no table named
 
 
 def sql_form(source: str, question: str | None) -> Hashable:
     """Without case, layout, freely chosen aliases, or any order that SQL gives no meaning."""
-    scope = _Scope(frozenset(re.findall(r"\w+_\w+", (question or "").lower())), {})
+    asked = (question or "").lower()
+    described = {table: _COLUMN.findall(columns) for table, columns in _TABLE.findall(asked)}
+    scope = _Scope(frozenset(re.findall(r"\b[^\W_]++_\w+", asked)), described, {})
     for dialect in _DIALECTS:
         try:
             parsed = sqlglot.parse(source, dialect)
@@ -101,7 +107,7 @@ def _name(node: Any, scope: _Scope) -> Any:
             name, table = node.name.lower(), node.table.lower()
             if not table and scope.columns and name in scope.columns:
                 return _form(scope.columns[name], scope._replace(columns=None))
-            table = scope.tables.get(table, table)
+            table = scope.tables.get(table, table) or (scope.owners or {}).get(name, "")
             return "column", "" if table == scope.only_table else table, name
         case exp.Table() if scope.tables.get(node.name.lower(), "").startswith("cte "):
             return scope.tables[node.name.lower()]
@@ -130,7 +136,8 @@ def _condition(node: Any, scope: _Scope) -> Any:
             return _form(node.this.this, scope), named, _parts(node, scope, "this", "expression")
         case exp.Join() if node.side:
             return _parts(node, scope, "kind")
-    if isinstance(node, _COMMUTING):
+    adds_numbers = isinstance(node, exp.Add) and "'" not in node.sql()  # "+" may join texts
+    if adds_numbers or isinstance(node, _COMMUTING):
         return type(node).__name__, _unordered(_form([node.this, node.expression], scope))
     return None
 
@@ -181,6 +188,7 @@ def _statement(node: Any, outer: _Scope) -> tuple[Any, ...]:
 def _with_sources(outer: _Scope, sources: list[Any]) -> _Scope:
     tables, depth = dict(outer.tables), outer.depth + 1
     seen: list[str] = []
+    owners: dict[str, str] = {}
     for source in sources:
         name = source.name.lower() if isinstance(source, exp.Table) else ""
         name = cte if (cte := outer.tables.get(name, "")).startswith("cte ") else name
@@ -191,7 +199,9 @@ def _with_sources(outer: _Scope, sources: list[Any]) -> _Scope:
         )
         tables[source.alias_or_name.lower()] = label
         seen.append(name)
-    return _Scope(outer.asked, tables, label if len(sources) == 1 else None, None, depth)
+        owners |= {c: "" if c in owners else label for c in outer.described.get(name, ())}
+    only = label if len(sources) == 1 else None
+    return outer._replace(tables=tables, only_table=only, columns=None, depth=depth, owners=owners)
 
 
 def _by_position(node: Any, selected: list[Any], scope: _Scope) -> Any:

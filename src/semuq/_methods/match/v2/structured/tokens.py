@@ -16,6 +16,8 @@ _ONE_KIND_OF_QUOTE = frozenset("JavaScript TypeScript JSX TSX Bash PHP Ruby HTML
 _DECLARING = frozenset(("let", "const", "var", "val", "mut", "auto", "for"))
 _CONTROL = frozenset(("if", "while", "for", "switch", "match", "return"))
 _PIECE = re.compile(r"\w+|=>|:=|->|\S")
+_EXAMPLE = re.compile(r"(?i)\n(?://|#) *(?:example|usage|test)(?: \w+)?s?:? *\n")
+_QUOTED_WORD = re.compile(r'\A"([\w./-]+)"\Z')
 _PLAIN_STRING = re.compile(r"""(['"])([^'"$`\\]*)\1""")
 
 
@@ -39,9 +41,12 @@ def code_tokens(source: str, language: str) -> list[Token]:
     if max(map(len, source.split("\n"))) > MAX_LINE_CHARS:
         raise TooLarge(f"a line of its code has more than {MAX_LINE_CHARS:,} characters")
     lexer = _lexer(language)
-    tokens = _lex(source, lexer)
+    tokens = _lex(_EXAMPLE.split(source, 1)[0], lexer)
     if lexer.name == "Bash":
-        return [token for token in tokens if token.text != "$" or token.start]
+        words = (token for token in tokens if token.text != "$" or token.start)
+        return [word._replace(text=_QUOTED_WORD.sub(r"\1", word.text)) for word in words]
+    if lexer.name == "CSS":
+        return _without_optional(tokens, source)
     if lexer.name in _TYPE_FIRST | _NAME_FIRST:
         texts = [token.text for token in tokens]
         if sum(map(texts.count, "([{")) != sum(map(texts.count, ")]}")):
@@ -106,7 +111,9 @@ def _with_canonical_names(tokens: list[Token], type_first: bool) -> list[Token]:
         is_key = texts[i + 1] == ":" and texts[i - 1] in ("{", ",") and i not in declared
         if token.kind not in Name or is_member or is_key:
             continue
-        typed = type_first and i and _is_type(tokens[i - 1]) and texts[i + 1] in ("=", ":")
+        typed = type_first and i > 0 and _is_type(tokens[i - 1]) and texts[i + 1] in ("=", ":")
+        captured = texts[i - 2 : i + 2] == ["(", "|", token.text, "|"]  # Rust's closures
+        typed |= captured
         if typed or i in declared or texts[i - 1] in _DECLARING or texts[i + 1] in ("=>", ":="):
             count += 1
             numbers[token.text] = f"local {count}"
