@@ -90,6 +90,12 @@ def test_a_verdict_follows_its_answer_and_lapses_when_that_changes(data):
     assert "10 of the review's verdicts are on answers that are not here" in changed.notes()[0]
 
 
+def test_removing_the_answers_that_were_called_wrong_certifies_nothing(data):
+    label(data, 150)
+    with pytest.raises(semuq.CalibrationError, match="no longer in the file"):
+        semuq.calibrate(write(data, [row for row in ROWS if row["correct"]]), risk=RISK)
+
+
 def test_the_latest_verdict_stands_and_undo_puts_a_row_back(data):
     label(data, 2, verdict="right")
     (first, second), file = read(data).drawn, VerdictFile(data)

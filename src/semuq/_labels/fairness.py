@@ -36,6 +36,7 @@ def check_verdicts(labelled: Labelled, method: Method) -> list[str]:
         )
     both = zip(labelled.records, labelled.own, strict=True)
     own = [record for record, verdict in both if verdict.correct is not None]
+    _check_lapsed(labelled)
     if not labelled.judge:
         _check_blanks(labelled, own)
     return [*([] if labelled.judge else _stale(own)), *_already_accepted(own, method)]
@@ -48,11 +49,30 @@ def _check_blanks(labelled: Labelled, own: Sequence[Record]) -> None:
         return
     marked, unmarked = (judge_records(STRING_JUDGE, each).values() for each in (own, blank))
     ours, theirs = ((sum(not v.correct for v in each), len(each)) for each in (marked, unmarked))
-    if theirs[0] * ours[1] > ours[0] * theirs[1] and p_same_share(ours, theirs) <= CLEAR:
+    if _clearly_more(theirs, ours):
         raise CalibrationError(
             "{:,} of {:,} answers without a verdict differ from 'gold', but only ".format(*theirs)
             + "{:,} of {:,} with one. Mark the wrong answers too, or use --judge".format(*ours)
         )
+
+
+def _check_lapsed(labelled: Labelled) -> None:
+    """Removing the wrong answers, or drawing them again, takes their verdicts with them."""
+    present = set(labelled.keys) if labelled.fair else set()
+    wrong: dict[bool, list[bool]] = {True: [], False: []}
+    for key, entry in labelled.fair.items():
+        wrong[key in present].append(entry.verdict != "right")
+    kept, gone = ((sum(wrong[here]), len(wrong[here])) for here in (True, False))
+    if _clearly_more(gone, kept):
+        raise CalibrationError(
+            "{1:,} reviewed answers are no longer in the file, and {0:,} of them ".format(*gone)
+            + "were wrong, so the rest are no fair draw. Put them back, or review new rows"
+        )
+
+
+def _clearly_more(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Each is some wrong answers, and the rows that they are among."""
+    return first[0] * second[1] > second[0] * first[1] and p_same_share(first, second) <= CLEAR
 
 
 def check_samples(records: Sequence[Record], drawn: Sequence[int], count: int) -> None:
