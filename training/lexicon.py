@@ -78,6 +78,7 @@ INFORMAL_MONEY = {"USD": "$ US$ bucks", "JPY": "¥", "CNY": "元 块 RMB yuan", 
 INFORMAL_MONEY |= {"KRW": "원", "RUB": "руб", "BRL": "reais", "PLN": "złotych złote", "TRY": "TL"}
 INFORMAL_NUMBERS = {"twice": 2, "anderthalb": 1.5, "eineinhalb": 1.5, "डेढ़": 1.5, "ढाई": 2.5}
 INFORMAL_NUMBERS |= {"полтора": 1.5, "полторы": 1.5, "półtora": 1.5, "anderhalf": 1.5}
+HALVES = "halb halbe halbes halben media medio demi demie meia meio mezza mezzo yarım pół".split()
 INFORMAL_SCALES = {"dozen": 12, "hundred": 100, "bn": 10**9, "mn": 10**6, "mio": 10**6}
 INFORMAL_SCALES |= {"mrd": 10**9, "млн": 10**6, "млрд": 10**9, "тыс": 1000, "mln": 10**6}
 INFORMAL_SCALES |= {"lakh": 10**5, "lakhs": 10**5, "crore": 10**7, "crores": 10**7, "सौ": 100}
@@ -124,6 +125,7 @@ def spellings(language: str) -> Iterator[tuple[str, float]]:
 def numbers() -> dict[str, list[object]]:
     """Spelling -> value, and whether it is a number only before a unit or by itself."""
     found: dict[str, list[object]] = {w: [n, False] for w, n in INFORMAL_NUMBERS.items()}
+    found |= {word: [0.5, True] for word in HALVES}
     for language in LANGUAGES:
         if language not in (*BY_CHARACTER, "en_GB"):
             for word, value in spellings(language):
@@ -210,6 +212,9 @@ def symbols() -> dict[str, list[object]]:
 def units() -> dict[str, object]:
     cased = symbols()
     names = {"per cent": ["%", 0.01, 0], "cent": ["USD", 0.01, 0], "cents": ["USD", 0.01, 0]}
+    for plural in ("", "s"):
+        names[f"percentage point{plural}"] = ["point", 1, 0]
+        names[f"basis point{plural}"] = ["point", 0.01, 0]
     for unit, written in INFORMAL.items():
         for word in written.split():
             table = names if word.islower() and len(word) > 2 else cased

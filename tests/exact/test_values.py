@@ -25,6 +25,9 @@ FAMILIES = """
 90 minutes | 1.5 hours | 1 hour 30 minutes | one and a half hours | an hour and a half | 1 h 30 min ≠ 90 seconds | 61 minutes
 two years | 24 months | dois anos | 2 Jahre | два года | 两年 | iki yıl | due anni ≠ two months | um ano | três anos
 2 weeks | 14 days | a fortnight ≠ 2 days | 15 days
+9.8 m/s² | 9.8 m/s^2 ≠ 9.8 m/s
+30 minutes | media hora | eine halbe Stunde | une demi-heure ≠ 30 seconds
+2500 | 两千五 | 二千五百 ≠ 两千零五
 60 km/h | 60 kilometers per hour | 60 kph ≠ 60 mph | 60 m/s
 5 ft 10 in | 70 inches | 178 cm | 5'10" ≠ 5 ft | 5 feet 11 inches
 $1.5B | 1.5 billion dollars | USD 1,500 million | US$1.5bn ≠ $1.5M | €1.5B | -$1.5B
@@ -48,7 +51,17 @@ Monday | Montag | 星期一 | 周一 | 月曜日 | lunes ≠ Tuesday | 星期二
 v3.10 | version 3.10 | Python 3.10 | 3.10.0 | 3.10 ≠ v3.1 | 3.1.0 | 3.1 | Python 3.11
 192.168.1.10 | 192.168.1.10 ≠ 192.168.1.1 | 192.168.10.1
 AB-1234 | AB1234 | ab1234 ≠ AB-1243 | AC-1234 | 1234
-555-123-4567 | 555-123-4567 ≠ 555-123-4568
+1984 | nineteen eighty-four | 一九八四年 | 1984年 ≠ the 1980s
+the 1990s | 1990's ≠ the 1980s | 1990 seconds
+Henry VIII | Henry the Eighth ≠ Henry VII
+25% | one in four | 1 out of 4 | a quarter ≠ 1 in 5 | a third
+120/80 mmHg | 120/80 ≠ 90/60
+March 2024 | 2024-03 | 03/2024 | 二〇二四年 ≠ 2024-04
+July 4 | the fourth of July ≠ the fifth of July
+half past three | 3:30 pm ≠ quarter to four
+-5 °C | 5 degrees below zero ≠ 5 degrees
+0.25 percentage points | 25 basis points ≠ 0.25%
+555-123-4567 | (555) 123-4567 ≠ 555-123-4568
 44 BC | 44 BCE ≠ 44 AD | 43 BC
 3^{n-1} | 3^(n-1) | $\\frac{3^n}{3}$ ≠ 3^n-1 | 3^n
 $\\frac{\\sqrt2}{2}$ | 1/√2 | sqrt(2)/2 | 0.707 ≠ √2 | $\\frac{\\sqrt3}{2}$
@@ -121,7 +134,7 @@ def test_rivals_are_of_one_sort():
 
 PIECES = [
     *"0 1 7 12 000 1969 9999999999 . , : / - − ^ ! % $ € ( ) [ ] { } = < ± | _".split(),
-    *"\\ x e ½ ² 万 十 一 点 年 km per pm July v İ".split(),
+    *"\\ x e ½ ² 万 十 一 〇 两 点 年 半 II km per pm July v İ".split(),
     *r"\frac \sqrt \boxed{ \infty \log \binom sin half million one point to".split(),
     *[" ", " ", " ", "\n", " and ", "answer is ", "**", "٣", "°C", "A", "B"],
 ]

@@ -12,7 +12,7 @@ Entry = TypeVar("Entry")
 # Thai, Chinese, Japanese and Korean put no space after a number or a unit.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Unlike `\w`, this has the vowel signs of Indian scripts.
-LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u064b-\u0652\u0900-\u0963])"
+LETTER = rf"(?:[^\W\d_²³{UNSPACED}]|[\u0300-\u036f\u064b-\u0652\u0900-\u0963])"
 _HEAD = re.compile(rf"[a-zA-Z]++(?![^\0-\x7f])|{LETTER}{{1,48}}+|.", re.DOTALL)
 _JOINED = re.compile(rf"{LETTER}(?:{LETTER}|['’]{LETTER}{{2}})|[a-zA-Z]\d")
 _LONGEST = 48
@@ -67,9 +67,6 @@ class Lexicon:
         self.weekdays: Phrases[int] = Phrases(tables["weekdays"])
         self.units = Phrases({name: sizes[i] for name, i in tables["units"].items()})
         self.symbols = Phrases({s: sizes[i] for s, i in tables["symbols"].items()}, cased=True)
-        self.openers = self.numbers.heads | self.months.heads | self.weekdays.heads
-        self.openers |= {"half", "dozen", "hundred", "thousand", "million", "billion", "noon"}
-        self.openers |= {"midnight", "midday", "quarter"}
 
 
 @cache

@@ -10,12 +10,15 @@ HAN_DIGITS = "〇零一二两兩三四五六七八九"
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ−", "0123456789-+n-")
 VULGAR = "¼-¾⅐-⅞"
 
+_UNITS_IN_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+ROMANS = {"x" * (n // 10) + _UNITS_IN_ROMAN[n % 10]: n for n in range(2, 30) if n not in (5, 10)}
 PERIODS = frozenset("minute hour day week fortnight month year decade century".split())
 ARTICLE = re.compile(rf"\b[Aa]n?(?= (?:{'|'.join(sorted(PERIODS))})\b)")
 
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8}
 _HAN_SCALES |= {"億": 10**8, "兆": 10**12, "백": 100, "천": 1000, "만": 10**4, "억": 10**8}
-_HAN_PART = re.compile(rf"\d{{1,9}}(?:[.,]\d{{1,4}})?|[{HAN_DIGITS}]+(?:点[{HAN_DIGITS}]+)?|\S")
+_HAN_AS_DIGITS = str.maketrans(f"{HAN_DIGITS}点", "0012223456789.", ",")
+_HAN_PART = re.compile(rf"\d+(?:[.,]\d+)?|[{HAN_DIGITS}]+(?:点[{HAN_DIGITS}]+)?|\S")
 _HAN = re.compile(
     rf"(?:(?:\d{{1,9}}(?:[.,]\d{{1,4}})?|[{HAN_DIGITS}]{{1,2}}(?:点[{HAN_DIGITS}]{{1,4}})?|(?=十))"
     rf"(?:(?!千[米克瓦卡]|兆[瓦帕赫字])[{''.join(_HAN_SCALES)}]){{1,3}}"
@@ -45,7 +48,8 @@ _AND_A_HALF = re.compile(r" (?:and (?:a|one)[ -]half|y medi[oa]|et demie?|e me(?
 _DENOMINATORS = {"half": 2, "halve": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5}
 _DENOMINATORS |= {"sixth": 6, "seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10}
 _OVER = re.compile(rf"[ -]({'|'.join(_DENOMINATORS)})s?\b")
-_PART = re.compile(r"(?i)half(?: an?\b)?|(?<=\ba )quarter(?: of an?\b)?")
+_PART = re.compile(r"(?i)(half)(?: an?\b)?|(?<=\ba )(quarter|third)(?: of an?\b|(?= of|\W*\Z))")
+_ROMAN = re.compile(r"X{0,2}(?:IX|IV|V?I{0,3})\b(?<=[IVX]{2})")
 _POINT = re.compile(r" point(?= )")
 _WORD_GOES_ON = re.compile(LETTER)
 
@@ -101,7 +105,8 @@ def _fraction(text: str, at: int) -> Numeral | None:
         return None
     whole, top, bottom, vulgar = found.groups()
     part = unicodedata.numeric(vulgar) if vulgar else int(top) / int(bottom)
-    if whole and part >= 1:
+    is_pair = not vulgar and 40 <= int(bottom) < int(top) < 260  # as a blood pressure is
+    if is_pair or (whole and part >= 1):
         return None
     return Numeral(int(whole or 0) + part, found.end(), 0)
 
@@ -149,12 +154,7 @@ def _han_value(written: str) -> float:
     scale = 1
     for part in _HAN_PART.findall(written):
         if part not in _HAN_SCALES:
-            spelled = "".join(
-                str(int(unicodedata.numeric(c, 2))) if c.isalpha() else c for c in part
-            )
-            if "点" in part:
-                spelled = f"{spelled[: part.index('点')]}.{spelled[part.index('点') + 1 :]}"
-            digit = float(spelled.replace(",", ""))
+            digit = float(part.translate(_HAN_AS_DIGITS))
             continue
         scale = _HAN_SCALES[part]
         if scale < 10**4:
@@ -164,15 +164,19 @@ def _han_value(written: str) -> float:
         else:
             total, section = total + (section + digit) * scale, 0
         digit = 0
+    if written[-1] in HAN_DIGITS and written[-2:-1] in _HAN_SCALES:  # 两千五 is 2,500
+        digit *= scale / 10
     return _tidy(total + section + digit)
 
 
 def _in_words(text: str, at: int) -> Numeral | None:
     words = lexicon()
     if part := _PART.match(text, at):
-        value = 0.25 if part[0].startswith("q") else 0.5
+        value = 1 / _DENOMINATORS[(part[1] or part[2]).lower()]
         ended = not _WORD_GOES_ON.match(text, part.end())
         return _scaled(text, Numeral(value, part.end(), 0)) if ended else None
+    if (roman := _ROMAN.match(text, at)) and roman[0].lower() in ROMANS:
+        return Numeral(ROMANS[roman[0].lower()], roman.end())
     if article := ARTICLE.match(text, at):
         return Numeral(1, article.end())
     if first := words.numbers.at(text, at):
@@ -184,6 +188,9 @@ def _in_words(text: str, at: int) -> Numeral | None:
     numeral = _continued(text, value, end)
     if numeral.end > end:
         return numeral
+    year = 12 < value <= 20 and text.startswith(" ", end) and words.numbers.at(text, end + 1)
+    if year and 10 <= year[0][0] < 100:  # "nineteen eighty-four"
+        return Numeral(value * 100 + year[0][0], year[1])
     if value < 10 and (over := _OVER.match(text, end)):
         return Numeral(value / _DENOMINATORS[over[1]], over.end(), 0)
     return numeral._replace(doubtful=doubtful)

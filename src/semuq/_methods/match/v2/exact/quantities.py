@@ -26,14 +26,15 @@ _ROUGHLY = re.compile(
 )
 _SUFFIX = re.compile(r"(?:[kKMB]|(?P<money>[mbT]|MM| [MB]))(?![\w/²³])")
 _SUFFIXES = {"k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
-_BEFORE_UNIT = re.compile(r"\*{0,2}(?: de | d['’]| of an? |[ \xa0\u202f-])?")
+_BEFORE_UNIT = re.compile(r"\*{0,2}(?: de | d['’]|\. (?=Euro|руб|[€$])| of an? |[ \xa0\u202f-])?")
 _PER = re.compile(r" ?/ ?| (?:per|an?|each|every|pro|par|por|al|im|в) ")
 _SQUARED = re.compile(r"²|\^2| squared")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|[ºª]|er|ème|e)\b|[个個人名位次回本件台只岁歳層层号倍명개번]")
-_AND = re.compile(r",? (?:and |und |et |y )?|")
+_AND = re.compile(r"(?:,(?= \w+ (?:min|sec|day|month|hour)))? (?:and |und |et |y )?|")
+_OUT_OF = re.compile(r" (?:out of|in) (?:every )?")
 _TO = re.compile(r" ?[-–—~〜～至到] ?| (?:to|bis|à|a|до|through) |( and | und | et | y | e )")
 _BETWEEN = re.compile(r"(?i)\b(?:between|zwischen|entre) \W?\Z")
-_RATIO = re.compile(r" ?[:：∶比] ?| parts? (?:\w+ ){0,3}?(?:to|for every|per) ")
+_RATIO = re.compile(r" ?[:：∶比] ?|/| parts? (?:\w+ ){0,3}?(?:to|for every|per) ")
 _NAME_BEFORE = re.compile(r"(?:\b[A-Z][\w+#]*|\b[a-z][A-Z]+) \Z")
 _NOT_A_NAME = re.compile(r"(?i)\b(?:about|around|roughly|approximately|exactly|only|just|is) \Z")
 
@@ -50,6 +51,8 @@ def read_quantity(text: str, at: int, floor: int = 0) -> Value | None:
             ratio = _RATIO.match(text, term.end)
         if len(terms) > 1 and not text.startswith(": ", first.end):
             return _ratio(terms)
+    if share := _share(text, first):
+        return share
     to = _TO.match(text, first.end)
     if to and (not to[1] or _BETWEEN.search(text, max(first.start - 11, 0), first.start)):
         digits = to.end() + (text[to.end() : to.end() + 1] in ("$", "€", "£", "-", "−"))
@@ -163,6 +166,15 @@ def _with_smaller_units(text: str, numeral: Numeral, unit: Unit) -> Numeral:
         share, size = smaller.size / unit.size, smaller.size
         numeral = Numeral(numeral.value + more.value * share, end, more.step * share)
     return numeral
+
+
+def _share(text: str, part: Value) -> Value | None:
+    """One in four, but not "5 in 2019"."""
+    joint = None if part.unit else _OUT_OF.match(text, part.end)
+    whole = joint and read_numeral(text, joint.end())
+    if not whole or not 0 < (part.number or 0) <= whole.value or 1000 < whole.value < 2200:
+        return None
+    return amount_value(part.start, Numeral(part.parts[0] / whole.value, whole.end, 0))
 
 
 def _ratio(terms: list[Value]) -> Value:

@@ -2,15 +2,22 @@
 
 import re
 import string
+from functools import cache
 
 from semuq._methods.match.v2.exact.dates import read_date, read_time
 from semuq._methods.match.v2.exact.formulas import find_formulas
 from semuq._methods.match.v2.exact.lexicon import LETTER, fold, lexicon
-from semuq._methods.match.v2.exact.numerals import ARTICLE, HAN_DIGITS, PERIODS, VULGAR
+from semuq._methods.match.v2.exact.numerals import ARTICLE, HAN_DIGITS, PERIODS, ROMANS, VULGAR
 from semuq._methods.match.v2.exact.quantities import read_quantity
 from semuq._methods.match.v2.exact.values import Value, version_key
 
 _SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_ENGLISH_OPENERS = frozenset(
+    "half quarter dozen hundred thousand million billion noon midday midnight".split()
+)
+_PHONE = re.compile(
+    r"(?:(?<=\()\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}\b|(?:(?<=\+)\d|0)[\d ()-]{7,16}\d"
+)
 _WORD = re.compile(rf"{LETTER}++")
 _NUMBER = re.compile(rf"[\d{VULGAR}{HAN_DIGITS}十]\d*+|[星周週]|.(?=曜日|요일)")
 _ASCII_NUMBER = re.compile(r"[0-9]++")
@@ -44,6 +51,14 @@ def find_values(text: str, question: str | None = None) -> list[Value]:
     return values + formulas
 
 
+@cache
+def _openers() -> frozenset[str]:
+    words = lexicon()
+    return _ENGLISH_OPENERS.union(
+        ROMANS, words.numbers.heads, words.months.heads, words.weekdays.heads
+    )
+
+
 def _starts(text: str) -> list[int]:
     """The places at which a value may start, found without a loop over the words."""
     folded = fold(text)
@@ -55,7 +70,7 @@ def _starts(text: str) -> list[int]:
         words = _WORD.findall(folded)
     if not PERIODS.isdisjoint(words):
         starts += [article.start() for article in ARTICLE.finditer(text)]
-    for word in lexicon().openers.intersection(words):
+    for word in _openers().intersection(words):
         at = folded.find(word)
         while at >= 0:
             if not (at and folded[at - 1].isalpha() and _WORD.match(folded, at - 1)):
@@ -83,7 +98,7 @@ def _read_named(text: str, at: int, floor: int, versions: bool) -> Value | None:
     if (named or versions) and (found := _VERSION.match(text, at)) and (named or "." in found[0]):
         start = named.start() if named and len(named[0]) == 1 else at
         return Value(start, found.end(), "version", version_key(found[0]))
-    if at and text[at - 1] != " " and (word := _WORD_BEFORE.search(text, *window)):
+    if at > floor and text[at - 1] != " " and (word := _WORD_BEFORE.search(text, *window)):
         money = read_quantity(text, at, floor) if len(word[0]) in (2, 3) else None
         if money and money.start < at:
             return money
@@ -94,6 +109,8 @@ def _read_named(text: str, at: int, floor: int, versions: bool) -> Value | None:
 def _read_unnamed(text: str, at: int, floor: int) -> Value | None:
     if dated := read_date(text, at) or read_time(text, at):
         return dated
+    if phone := _PHONE.match(text, at):
+        return Value(at, phone.end(), "identifier", "#" + re.sub(r"\D", "", phone[0]))
     if _DOTTED.match(text, at) and (found := _VERSION.match(text, at)):
         return Value(at, found.end(), "version", version_key(found[0]))
     return _identifier(text, at) if _CODE.match(text, at) else read_quantity(text, at, floor)

@@ -116,10 +116,11 @@ def _same_amount(a: Value, b: Value) -> bool:
         return _either_reading(a, b) or _rounds_to(a, b) or _rounds_to(b, a)
     if len(a.unit) > len(b.unit):
         return _same_amount(b, a)
-    if a.unit:  # "$10" and "$10 a month"; "5 pounds" and "£5"
+    if a.unit:  # "$10" and "$10 a month"; "5 pounds" and "£5"; "5 degrees" and "5 °C"
         pounds = {a.unit, b.unit} == {"GBP", "kg"} and alike(a.size * b.size, _POUND)
         lacks_rate = b.unit.startswith(f"{a.unit}/") and alike(a.parts[0], b.number * b.size)
-        return lacks_rate or (pounds and a.number == b.number)
+        degrees = {a.unit, b.unit} == {"°", "K"}
+        return lacks_rate or ((pounds or degrees) and a.number == b.number)
     bare = b._replace(unit="", parts=(b.number,), other=(), size=1)
     if b.unit == "°" and alike(a.number, math.radians(b.number)):
         return True

@@ -42,7 +42,8 @@ _BARE: dict[Kind, re.Pattern[str]] = {
         r"|(?:create|alter|drop) (?:table|index|view) \S+\s*(?:[(;]|\Z|(?:add|drop|on|as)\b))"
     ),
     "python": re.compile(
-        r"(?m)(?:^|(?<=[.:!] ))(?:async )?def \w+\(|^(?:class \w+(?:\(.*\))?:\s*$|from [\w.]+ import "
+        r"(?m)(?:^|(?<=[.:!] ))(?:async )?def \w+\("
+        r"|^(?:class \w+(?:\(.*\))?:\s*$|from [\w.]+ import "
         r"|import [\w.]+(?: as \w+|, ?\w+)*\s+^(?=import |from |.*[(=])"
         r"|(?:for \w[\w, ]* in|with \w+\().*:\n[ \t]|\w+ = .*[\])'\"]\n(?=\w+ = |print\(|for |if ))"
     ),
@@ -59,8 +60,8 @@ _PROSE_RESUMES = re.compile(
 )
 _SENTENCE = re.compile(r"\A\W{0,3}[A-Z][a-z']*\b|[^\W\d]{2}[.!?。](?:\s|\Z)|\A[^\0-\x7f]")
 _ASKS_FOR_A_LINE = re.compile(
-    r"(?i)\b(?:(?:shell|bash|git|linux|terminal|(?:give|write)(?: \w+){1,2}) command|regex|cron|xml"
-    r"|regular expression|one-liner|excel formula|xpath|css selector)\b"
+    r"(?i)\b(?:(?:shell|bash|git|linux|terminal|(?:give|write)(?: \w+){1,2}) command"
+    r"|regex|cron|xml|regular expression|one-liner|excel formula|xpath|css selector)\b"
 )
 _STATEMENT = re.compile(r"(?:[\w.]+ ?= ?)?[\w.]*[(\[].*[)\]];?")
 _ABOUT_CODE = re.compile(
