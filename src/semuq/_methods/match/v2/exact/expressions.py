@@ -78,7 +78,7 @@ def _divide(a: Number, b: Number) -> Number:
 
 def _power(base: Number, exponent: Number) -> Number:
     if isinstance(exponent, int | Fraction):
-        if abs(exponent) > _MOST_BITS and abs(base) != 1:
+        if not -_MOST_BITS < exponent < _MOST_BITS and abs(base) != 1:
             raise OverflowError
         if isinstance(base, int | Fraction) and exponent.denominator == 1:
             return Fraction(base) ** exponent

@@ -58,7 +58,8 @@ def same_value(a: Value, b: Value) -> bool:
         case "date", "number":
             return (not b.unit and a.parts[:1] == (b.number,)) or b.digits == f"{a.parts[0]}年"
         case "number", "time":
-            return not a.unit and b.parts[0] % 720 == (a.number or 0) % 12 * 60 < 720 > a.parts[0]
+            is_hour = not a.unit and a.number in range(25)
+            return is_hour and bool(b.parts[0] % 720 == a.parts[0] % 12 * 60)
         case ("range", "range" | "ratio") if not (a.unit and b.unit):
             return a.other == b.other
         case "ratio", "time":

@@ -125,7 +125,7 @@ def frozen(value: Any) -> Hashable:
         return frozenset([(key, frozen(inner)) for key, inner in value.items()])
     if isinstance(value, list):
         return tuple(map(frozen, value))
-    return (bool, value) if isinstance(value, bool) else value  # type: ignore[no-any-return]
+    return (bool, value) if isinstance(value, bool) else value
 
 
 def places(text: str, start: int, end: int) -> dict[Path, tuple[int, int]]:

@@ -96,12 +96,9 @@ class _Reader:
         self._blocks = cache(lambda text: blocks_of(text, self._kind or "json", row.question))
 
     def commonest(self, samples: list[_Reply]) -> int:
-        read = map(self._read_once, samples)
-        keys = [
-            place if form is _UNREADABLE else (frozen(form),) for place, form in enumerate(read)
-        ]
-        counts = Counter(key for key in keys if isinstance(key, tuple))
-        return max(range(len(keys)), key=lambda place: counts.get(keys[place], 0))  # type: ignore
+        forms = self._forms(samples)
+        counts = Counter(form for form in forms if not isinstance(form, _Reply))
+        return max(range(len(forms)), key=lambda place: counts[forms[place]])
 
     def score(self, answer: _Reply, samples: list[_Reply]) -> _Scored:
         if self._kind is None and not answer.calls:
@@ -143,6 +140,7 @@ class _Reader:
             return _UNREADABLE
 
     def _forms(self, samples: list[_Reply]) -> list[Hashable]:
+        """Equal for equal samples. One that cannot be read stands for itself."""
         read = zip(samples, map(self._read_once, samples), strict=True)
         return [sample if form is _UNREADABLE else (frozen(form),) for sample, form in read]
 

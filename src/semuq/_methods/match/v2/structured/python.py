@@ -52,7 +52,7 @@ def is_literal(source: str) -> bool:
         return False
 
 
-def _typed(value: Any) -> Hashable:
+def _typed(value: Any) -> tuple[Any, Any]:
     if isinstance(value, dict):
         return dict, frozenset((_typed(key), _typed(inner)) for key, inner in value.items())
     if isinstance(value, set | list | tuple):

@@ -65,7 +65,8 @@ _ASKS_FOR_A_LINE = re.compile(
 )
 _STATEMENT = re.compile(r"(?:[\w.]+ ?= ?)?[\w.]*[(\[].*[)\]];?")
 _ABOUT_CODE = re.compile(
-    r"(?m)```|^ *(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert |\b[Pp]ython (?:code|program)"
+    r"(?m)```|^ *(?:def|function) \w+\(|\b(?:print|console\.log)\(|>>> |\bassert "
+    r"|\b[Pp]ython (?:code|program)"
 )
 _ASKS_FOR_OUTPUT = re.compile(
     r"(?i)\b(?:returns?|prints?|printed|output|evaluates?|value|assert)\b"

@@ -49,7 +49,7 @@ def sql_form(source: str, question: str | None) -> Hashable:
         if statements and not any(isinstance(s, exp.Condition | exp.Alias) for s in statements):
             for statement in statements:
                 _number_inner_aliases(statement)
-            return _form(statements, scope)
+            return tuple(_form(statements, scope))
     raise Malformed
 
 
