@@ -1,3 +1,4 @@
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semuq import Scorer
+from semuq import ModelError, Scorer
+from semuq._server.pool import ScoringPool
 from support.serving import ROW, match_scorer, serving, until
 from support.stalling import Blocking
 
@@ -138,6 +140,19 @@ def test_a_failing_model_is_503_and_the_server_goes_on(caplog):
         assert (failed.status_code, failed.json()["error"]["code"]) == (503, "scorer_unavailable")
         assert "private" not in failed.text + caplog.text
         assert client.post("/v1/score", json=ROW).status_code == 200
+
+
+def test_a_row_that_breaks_the_scorer_does_not_fail_those_that_waited_with_it():
+    encoder = Blocking()
+
+    async def score_all():
+        pool = ScoringPool(Scorer("seu", encoder), 0, None)
+        calls = [pool.score([{"samples": [text, "b"]}], False) for text in ("a", "fail", "c")]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    first, failed, last = asyncio.run(score_all())
+    assert isinstance(failed, ModelError)
+    assert first[0].uncertainty == last[0].uncertainty == pytest.approx(0, abs=1e-6)
 
 
 def test_metrics_count_scores_reasons_and_statuses():

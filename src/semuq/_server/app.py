@@ -94,7 +94,7 @@ def build_app(scorer: Scorer, workers: int, access: Access, settings: ProxySetti
     served = [route for route in routes if route.endpoint is not _no_upstream]
     app.openapi = partial(reference.document, served)  # type: ignore[method-assign]
     app.add_middleware(Guard, access)
-    app.add_middleware(Timing, metrics, [route.path for route in api])
+    app.add_middleware(Timing, metrics, [route.path for route in routes])
     return app
 
 

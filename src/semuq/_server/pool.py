@@ -1,18 +1,16 @@
 """Share the workers among the requests, and let no request keep one past its deadline."""
 
 import asyncio
-import logging
 import time
-import traceback
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from semuq._errors import ModelError, SemuqError
+from semuq._errors import SemuqError
 from semuq._results import Result
 from semuq._scorer import Scorer, method_of
-from semuq._server.workers import ProcessWorker, Rows, ThreadWorker, Worker
+from semuq._server.workers import ProcessWorker, Rows, ThreadWorker, Worker, WorkerLostError
 
 _SECONDS, _SECONDS_IF_HEAVY = 25.0, 300.0
 _ROWS_AT_ONCE = 16
@@ -128,11 +126,8 @@ class ScoringPool:
                 await self._load(worker)
                 results = await self._call(worker, parts)
             except Exception as error:
-                failure = error if isinstance(error, SemuqError) else _unforeseen(error)
-                for part in parts:
-                    if not part.results.done():
-                        part.results.set_exception(failure)
-                if isinstance(error, ScoreTimeoutError):
+                self._fail(parts, error)
+                if isinstance(error, ScoreTimeoutError | WorkerLostError):
                     await self._restart(worker)
                 continue
             for part in parts:
@@ -141,6 +136,15 @@ class ScoringPool:
                     part.results.set_result(own)
         self._busy_since.pop(worker, None)
         self._idle.append(worker)
+
+    def _fail(self, parts: list[_Part], error: Exception) -> None:
+        """One caller's row must not fail another's, so parts that were gathered go again alone."""
+        waited_for = [part for part in parts if not part.results.done()]
+        if len(parts) > 1:
+            alone = (part._replace(size=_CHARACTERS_AT_ONCE) for part in reversed(waited_for))
+            self._waiting.extendleft(alone)
+        elif waited_for:
+            waited_for[0].results.set_exception(error)
 
     async def _call(self, worker: Worker, parts: list[_Part]) -> list[Result]:
         """Gives up at the deadline, and sooner once every caller has left."""
@@ -185,10 +189,3 @@ class ScoringPool:
 def warm_up_rows(scorer: Scorer) -> Rows:
     """They make any method load its models. Without an answer, no judge is paid for a verdict."""
     return [_WARM_UP | {"answer": None if method_of(scorer).calls_llm else _CHAT.format("Lima")}]
-
-
-def _unforeseen(error: Exception) -> ModelError:
-    """Its message could quote a row, so only its kind and place are logged."""
-    place = "".join(traceback.format_tb(error.__traceback__))
-    logging.getLogger("semuq").error("%s in the scorer:\n%s", type(error).__name__, place)
-    return ModelError(f"the scorer failed with {type(error).__name__}; see the server's log")

@@ -8,11 +8,13 @@ much as a short row's score, and cannot stop one worker that is stuck.
 
 import asyncio
 import ctypes
+import logging
 import os
 import pickle
 import signal
 import sys
 import threading
+import traceback
 from asyncio.subprocess import PIPE, Process
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
@@ -27,6 +29,10 @@ from semuq._scorer import Scorer
 Rows = Sequence[Mapping[str, Any]]
 
 _LENGTH_BYTES = 8
+
+
+class WorkerLostError(ModelError):
+    """Its process keeps ending."""
 
 
 class Worker(Protocol):
@@ -48,7 +54,7 @@ class ThreadWorker:
         def work() -> None:
             with suppress(SystemExit):  # from `stop`
                 try:
-                    outcome.set_result(self._scorer.score_many(rows, explain=explain))
+                    outcome.set_result(_score(self._scorer, rows, explain))
                 except Exception as error:
                     outcome.set_exception(error)
 
@@ -84,7 +90,7 @@ class ProcessWorker:
                     raise reply
                 return reply
             await self.stop()
-        raise ModelError("the scoring process stopped twice on these rows")
+        raise WorkerLostError("the scoring process stopped twice on these rows")
 
     async def stop(self) -> None:
         process, self._process = self._process, None
@@ -107,6 +113,17 @@ class ProcessWorker:
         return pickle.loads(await replies.readexactly(length))  # type: ignore[no-any-return]
 
 
+def _score(scorer: Scorer, rows: Rows, explain: bool) -> list[Result]:
+    try:
+        return scorer.score_many(rows, explain=explain)
+    except SemuqError:
+        raise
+    except Exception as error:  # its message could quote a row, so it is neither logged nor sent
+        kind, place = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+        logging.getLogger("semuq").error("%s in the scorer:\n%s", kind, place)
+        raise ModelError(f"the scorer failed with {kind}; see the server's log") from None
+
+
 def _framed(message: bytes) -> bytes:
     return len(message).to_bytes(_LENGTH_BYTES) + message
 
@@ -123,7 +140,7 @@ def _serve_parent() -> None:
         while True:
             rows, explain = pickle.loads(requests.get())
             try:
-                reply = scorer.score_many(rows, explain=explain)
+                reply: object = _score(scorer, rows, explain)
             except SemuqError as error:
                 reply = error
             replies.write(_framed(pickle.dumps(reply)))
