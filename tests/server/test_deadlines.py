@@ -37,7 +37,8 @@ def test_a_slow_row_is_refused_and_its_worker_is_then_free(workers, tmp_path):
 def test_the_work_for_a_caller_who_left_is_stopped(workers, tmp_path):
     with serving(Scorer("seu", Spinning()), workers=workers, score_timeout=600) as client:
         with pytest.raises(httpx2.TimeoutException):
-            client.post("/v1/score", json={"samples": [f"spin {tmp_path}/on", "b"]}, timeout=0.3)
+            row = {"samples": [f"spin {tmp_path}/on", "b" * 20_000]}
+            client.post("/v1/score", json=row, timeout=0.3)
         assert (tmp_path / "on").exists()
         assert client.post("/v1/score", json=ROW, timeout=40).status_code == 200
 

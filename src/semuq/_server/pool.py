@@ -77,18 +77,24 @@ class ScoringPool:
         """A long request queues a part at a time, so that others get their turn."""
         results: list[Result] = []
         seconds = self._seconds * (2 + len(rows) / 100)
-        try:
-            async with asyncio.timeout(seconds):
-                for part in self._parts(rows, explain):
-                    self._waiting.append(part)
-                    if self._idle:
-                        task = asyncio.create_task(self._work(self._idle.pop()))
-                        self._running.add(task)
-                        task.add_done_callback(self._running.discard)
-                    results += await part.results
-        except TimeoutError:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + seconds
+
+        def give_up(part: _Part) -> None:
             message = f"{len(results):,} of {len(rows):,} rows were scored in {seconds:.0f} s"
-            raise ScoreTimeoutError(f"{message}; the workers are too busy") from None
+            self._fail([part], ScoreTimeoutError(f"{message}; the workers are too busy"))
+
+        for part in self._parts(rows, explain):
+            self._waiting.append(part)
+            if self._idle:
+                task = loop.create_task(self._work(self._idle.pop()))
+                self._running.add(task)
+                task.add_done_callback(self._running.discard)
+            timer = loop.call_at(deadline, give_up, part)
+            try:
+                results += await part.results
+            finally:
+                timer.cancel()
         return results
 
     def _parts(self, rows: Rows, explain: bool) -> Iterator[_Part]:

@@ -24,18 +24,23 @@ from semuq._server.web import (
 )
 
 MAX_ROWS = 10_000
+_QUICK_BYTES = 10_000  # so little is scored too soon for a watch on its caller to pay
 _EVIDENCE = {"samples", "vectors", "answer_logprobs", "answer_tokens"}
 
 
 class ScoreRoute:
     def __init__(self, scorer: Scorer, pool: ScoringPool, access: Access, metrics: Metrics) -> None:
         self._pool, self._access, self._metrics = pool, access, metrics
-        self._marks_a_row = _EVIDENCE if method_of(scorer).min_samples else {*_EVIDENCE, "answer"}
+        method = method_of(scorer)
+        self._marks_a_row = _EVIDENCE if method.min_samples else {*_EVIDENCE, "answer"}
+        self._quick_bytes = 0 if method.heavy or method.calls_llm else _QUICK_BYTES
 
     async def score(self, request: Request) -> Response:
         explain = wants_explanation(request)
-        body = parse_json(await read_body(request, self._access.max_body_bytes))
-        return Attended(self._exchange(body, explain))
+        data = await read_body(request, self._access.max_body_bytes)
+        if len(data) <= self._quick_bytes:
+            return await self._reply(parse_json(data), explain)
+        return Attended(self._exchange(parse_json(data), explain))
 
     @asynccontextmanager
     async def _exchange(self, body: Any, explain: bool) -> AsyncIterator[Response]:

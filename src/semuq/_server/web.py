@@ -69,6 +69,8 @@ def json_response(
 
 
 def wants_explanation(request: Request) -> bool:
+    if not request.scope["query_string"]:
+        return False
     given = request.query_params.get("explain", "false").lower()
     if given not in ("true", "1", "false", "0"):
         raise Refusal(422, "invalid_request", "the parameter 'explain' must be true or false")
