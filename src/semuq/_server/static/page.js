@@ -1,117 +1,154 @@
-// The form: gathers answers, or asks the model through the proxy, and shows the result.
-import { details, summary } from "./result.js";
-import { element } from "./dom.js";
+// The page: scores pasted answers, or asks the model through the proxy, and shows the result.
+import { Failure, call } from "./api.js";
+import { byId, element, fill, help, titled } from "./dom.js";
+import { fieldTable, groupList, replyText, sidedGroups, sourceList } from "./evidence.js";
+import { asking, describe, remember, showDraft, swapExample, typed } from "./form.js";
+import { markedAnswer } from "./marks.js";
+import { verdict } from "./verdict.js";
 
-const EXAMPLE = {
-  question: "Who built the first lighthouse on the Eddystone Rocks, and when?",
-  answer: "Henry Winstanley built it. It was first lit in 1709. A storm destroyed it.",
-  samples: [
-    "Henry Winstanley built it, and it was first lit in 1698. A storm destroyed it.",
-    "It was built by Henry Winstanley and first lit in 1698. A storm destroyed it.",
-    "Henry Winstanley built it. It was lit in 1698, and a storm destroyed it.",
-    "John Smeaton built it in 1759, out of granite.",
-    "Henry Winstanley built it in 1696. A storm destroyed it.",
-  ].join("\n"),
-};
+const form = byId("form");
+let settings = null;
+let pending = null; // cancels the one request in flight
+let shownFor = null; // what was typed when the result on show was asked for
 
-const field = (id) => document.getElementById(id);
-const form = field("form");
-const asking = () => form.elements.mode.value === "ask";
-let pending = new AbortController();
+const send = (path, body, signal) => call(path, { body, signal, key: byId("key").value.trim() });
 
-async function call(path, body, signal) {
-  const headers = { "content-type": "application/json" };
-  const key = field("key").value.trim();
-  if (key) headers.authorization = `Bearer ${key}`;
-  const method = body ? "POST" : "GET";
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) });
-  const reply = await response.json().catch(() => null);
-  if (response.status === 401) {
-    field("key-field").hidden = false;
-    throw new Error(key ? "That API key was refused." : "Enter the API key, then try again.");
-  }
-  if (!response.ok || !reply || reply.error) {
-    throw new Error(reply?.error?.message ?? `The server answered with status ${response.status}.`);
-  }
-  return reply;
+async function scorePasted({ question, answer, samples, passages }, signal) {
+  const row = { question, answer, samples, context: passages };
+  return [await send("v1/score?explain=true", row, signal), { answer, samples, passages }];
 }
 
-function splitSamples(text) {
-  if (/^\[\s*"/.test(text)) {
-    try {
-      return JSON.parse(text);
-    } catch (error) {
-      throw new Error(`The answers look like a JSON list, but: ${error.message}`);
-    }
+async function askModel({ question, model, passages }, signal) {
+  if (!question) throw new Failure("Type a question first.");
+  const messages = [{ role: "user", content: question }];
+  if (passages.length) messages.unshift({ role: "system", content: passages.join("\n\n") });
+  const reply = await send("v1/chat/completions?explain=true", { model, messages }, signal);
+  const { answer = reply.choices?.[0]?.message, samples = [] } = reply.semuq;
+  return [reply.semuq, { answer: replyText(answer), samples, passages, asked: true }];
+}
+
+function show(result, given) {
+  const { answer, samples, passages, asked } = given;
+  const { explanation } = result;
+  const { uses_answer, reads_context } = settings.traits;
+  const groups = explanation ? sidedGroups(explanation, uses_answer && answer, samples) : [];
+  const place = (index) => (asked ? "the prompt" : `passage ${index + 1}`);
+  fill(byId("summary"), verdict(result, given, groups, settings));
+  fill(
+    byId("details"),
+    answer && titled(result.withheld ? "Sent in its place" : "The answer", markedAnswer(answer, explanation)),
+    explanation && [
+      fieldTable(explanation),
+      reads_context && passages.length > 0 && sourceList(explanation, place),
+      groupList(groups, samples, `The ${answer ? "other " : ""}answers, grouped by what they say`),
+    ],
+  );
+}
+
+function showFailure(error) {
+  if (!(error instanceof Failure)) reportError(error);
+  fill(byId("error"), element("strong", {}, error.message), error.advice && element("p", {}, error.advice));
+  byId("error").hidden = false;
+  if (error.needsKey) {
+    byId("key-field").hidden = false;
+    byId("key").focus();
   }
-  return text.split(/\n\s*\n/.test(text) ? /\n\s*\n/ : "\n");
 }
 
-async function scorePasted(signal) {
-  const samples = splitSamples(field("samples").value.trim());
-  const answer = field("answer").value.trim() || null;
-  const row = { question: field("question").value, answer, samples };
-  return { answer, samples, result: await call("v1/score?explain=true", row, signal) };
-}
-
-async function askModel(signal) {
-  const content = field("question").value.trim();
-  if (!content) throw new Error("Type a question first.");
-  const request = { model: field("model").value.trim(), messages: [{ role: "user", content }] };
-  const { choices, semuq: result } = await call("v1/chat/completions?explain=true", request, signal);
-  const answer = result.answer ?? choices?.[0]?.message?.content;
-  return { answer, samples: result.samples, result };
+/** Runs `work` with a clock and a way to cancel. */
+async function waitingFor(work) {
+  pending = new AbortController();
+  const { signal } = pending;
+  const began = performance.now();
+  const tick = () => (byId("elapsed").textContent = `${Math.floor((performance.now() - began) / 1000)} s`);
+  const clock = setInterval(tick, 250);
+  tick();
+  showState();
+  try {
+    await work(signal);
+  } catch (error) {
+    if (signal.aborted) fill(byId("summary"), help("Cancelled."));
+    else showFailure(error);
+  }
+  clearInterval(clock);
+  pending = null;
+  if (document.activeElement === byId("cancel")) byId("submit").focus();
+  showState();
 }
 
 async function submit(event) {
   event.preventDefault();
-  pending.abort();
-  pending = new AbortController();
-  const { signal } = pending;
-  field("error").hidden = true;
+  if (pending || lacksUpstream()) return;
   // The last result must not stand beside a question that it does not belong to.
-  field("summary").replaceChildren(element("p", { className: "help" }, "Working…"));
-  field("details").replaceChildren();
-  try {
-    const { answer, samples, result } = await (asking() ? askModel : scorePasted)(signal);
-    field("summary").replaceChildren(...summary(result));
-    field("details").replaceChildren(...details(answer, samples, result.explanation));
-  } catch (error) {
-    if (signal.aborted) return;
-    field("summary").replaceChildren();
-    Object.assign(field("error"), { hidden: false, textContent: error.message });
+  shownFor = null;
+  byId("error").hidden = true;
+  for (const id of ["summary", "details"]) fill(byId(id));
+  const [request, score] = [typed(), asking() ? askModel : scorePasted];
+  await waitingFor(async (signal) => {
+    await loadSettings(signal);
+    show(...(await score(request, signal)));
+    shownFor = JSON.stringify(request);
+  });
+  const { top } = byId("result").getBoundingClientRect();
+  if (byId("key") !== document.activeElement && (top < 0 || top > innerHeight / 2)) {
+    byId("result").scrollIntoView();
   }
-  field("summary").parentElement.scrollIntoView({ block: "nearest" });
+}
+
+const lacksUpstream = () => asking() && settings !== null && !settings.proxy;
+
+function showState() {
+  const stale = shownFor !== null && shownFor !== JSON.stringify(typed());
+  byId("stale").hidden = !stale;
+  byId("result").classList.toggle("stale", stale);
+  byId("paste").hidden = asking();
+  byId("ask").hidden = !asking();
+  byId("no-upstream").hidden = !lacksUpstream();
+  byId("waiting").hidden = byId("cancel").hidden = !pending;
+  byId("example").hidden = Boolean(pending);
+  byId("submit").textContent = asking() ? "Ask" : "Score";
+  // Not `disabled`, which would drop the keyboard's focus.
+  byId("submit").ariaDisabled = Boolean(pending) || lacksUpstream();
+}
+
+/** Read again for each request, since the server may have been restarted with other choices. */
+async function loadSettings(signal) {
+  settings = await send("v1/settings", undefined, signal);
+  describe(settings);
 }
 
 /** The list is only a convenience: without it, the model's name is typed. */
 async function offerModels() {
-  const { data = [] } = await call("v1/models").catch(() => ({}));
-  field("models").replaceChildren(...data.map(({ id }) => element("option", { value: id })));
-  field("model").value ||= data[0]?.id ?? "";
+  if (!asking() || !settings?.proxy) return;
+  const { data } = await send("v1/models").catch(() => ({}));
+  const names = Array.isArray(data) ? data.map(({ id }) => id) : [];
+  fill(byId("models"), names.map((value) => element("option", { value })));
+  byId("model").value ||= settings.calibration?.sampling?.model ?? names[0] ?? "";
 }
 
-async function showMode() {
-  field("paste").hidden = asking();
-  field("ask").hidden = !asking();
-  field("submit").textContent = asking() ? "Ask" : "Score";
-  field("submit").disabled = false;
-  if (!asking()) return;
-  const { proxy } = await call("healthz");
-  field("no-upstream").hidden = proxy;
-  field("submit").disabled = asking() && !proxy;
-  if (proxy) await offerModels();
+async function connect() {
+  await loadSettings().catch(({ needsKey }) => needsKey && (byId("key-field").hidden = false));
+  showState();
+  await offerModels();
 }
 
 form.addEventListener("submit", submit);
+form.addEventListener("input", () => {
+  remember();
+  showState();
+});
 form.addEventListener("change", ({ target }) => {
-  if (target.name === "mode" || target.id === "key") showMode();
+  if (target.name === "mode" || target.id === "key") connect();
 });
-form.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-  if (key === "Enter" && (ctrlKey || metaKey)) field("submit").click();
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
+  if (key === "Escape") pending?.abort();
 });
-field("example").addEventListener("click", () => {
-  for (const [id, text] of Object.entries(EXAMPLE)) field(id).value = text;
-  field("submit").click();
+byId("cancel").addEventListener("click", () => pending?.abort());
+byId("example").addEventListener("click", async () => {
+  await connected;
+  if (swapExample(settings) && !asking()) form.requestSubmit();
+  showState();
 });
-showMode();
+showDraft();
+const connected = connect();
