@@ -16,6 +16,7 @@ export const byId = (id) => document.getElementById(id);
 export const help = (...children) => element("p", { className: "help" }, children);
 export const notice = (...children) => element("p", { className: "notice" }, children);
 export const percent = (share) => `${Math.round(100 * share)}%`;
+export const exactPercent = (share) => `${Number((100 * share).toPrecision(6))}%`;
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
 /** A heading over its content, or nothing where there is none. */

@@ -1,12 +1,12 @@
 // Says what a result means: a verdict in words, the scale, and what was and was not used.
-import { count, element, help, notice, percent, shortened, titled } from "./dom.js";
+import { count, element, exactPercent, help, notice, percent, shortened, titled } from "./dom.js";
 import { CUT, bar, disputedFields, valueText, verb } from "./evidence.js";
 
 const MOST_RIVALS = 3;
 const SAID_ELSEWHERE = ["needs_more_samples", "refused", "no_claim"];
 const PARTS = { match: "Other answers", ground: "Passages", logprob: "Log-probabilities" };
 
-const exactPercent = (share) => `${Number((100 * share).toPrecision(6))}%`;
+
 
 export function guarantee({ risk, confidence }) {
   return (
