@@ -9,7 +9,7 @@ from typing import Any
 from semuq._calibration.certifying import Goal, Study
 from semuq._errors import InputError
 from semuq._evaluation.calibrating import Calibrator
-from semuq._evaluation.saving import save, summary
+from semuq._evaluation.calibration_output import save, summary
 from semuq._files.columns import Layout
 from semuq._labels.judges import Judge
 from semuq._labels.labelled import Labelled

@@ -38,7 +38,9 @@ class Proposer:
             try:
                 correct, why, *_ = self._verdict(record)
                 if correct is not None:
-                    self._file.add(Entry(key, "right" if correct else "wrong", "model", by=self.name))
+                    self._file.add(
+                        Entry(key, "right" if correct else "wrong", "model", by=self.name)
+                    )
             except (SemuqError, OSError) as error:
                 why = str(error)
             if why:

@@ -11,7 +11,7 @@ from semuq._cli.file_options import FileOptions
 from semuq._cli.goal_options import GoalOptions
 from semuq._cli.judge_options import JudgeOptions
 from semuq._cli.options import UncalibratedScorerOptions
-from semuq._evaluation.saving import check_output
+from semuq._evaluation.calibration_output import check_output
 from semuq._review.answers import Order
 from semuq._review.desk import Desk
 from semuq._server.settings import KEY_VARIABLES

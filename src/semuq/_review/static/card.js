@@ -13,7 +13,7 @@ export function card(shown) {
     titled("Question", question && Object.assign(quoted("p", question), { id: "question" })),
     titled(title, answer ? markedAnswer(answer, explanation, options) : help("(empty)")),
     explanation && fieldTable(explanation, options),
-    titled("Accepted answers", gold.length > 0 && element("p", { id: "gold" }, either(gold))),
+    titled("Reference", gold.length > 0 && element("p", { id: "gold" }, either(gold))),
     shown.note && notice(shown.note),
     element("ul", { id: "opinions", className: "plain" }),
     help(shown.place, options.numbers && ` · uncertainty ${uncertainty.toFixed(2)}`),
@@ -21,9 +21,19 @@ export function card(shown) {
   const evidence = [
     shown.grounded && explanation && sourceList(explanation, (at) => `passage ${at + 1}`),
     passages(shown),
-    explanation && groupList(sidedGroups(explanation, answer, samples), samples, "Other answers"),
+    groupList(grouped(shown), samples, "Other answers"),
   ];
   return [element("div", {}, main), element("aside", {}, evidence)];
+}
+
+/** Where the method makes no groups, equal texts do. */
+function grouped({ explanation, answer, samples = {} }) {
+  if (explanation?.groups.length) return sidedGroups(explanation, answer, samples);
+  const places = Object.keys(samples);
+  return [...new Set(Object.values(samples))].map((text) => {
+    const members = places.filter((at) => samples[at] === text);
+    return { text, members, share: members.length / places.length };
+  });
 }
 
 function either(texts) {
@@ -33,8 +43,19 @@ function either(texts) {
 function passages({ passages: texts, explanation }) {
   const sources = (explanation?.sentences ?? []).map(({ source }) => source).filter(Boolean);
   const item = (text, at) =>
-    element("li", {}, markedPassage(text, sources.filter(({ passage }) => passage === at)));
-  const list = element("ol", { id: "passages", tabIndex: 0, ariaLabel: "Passages" }, texts.map(item));
+    element(
+      "li",
+      {},
+      markedPassage(
+        text,
+        sources.filter(({ passage }) => passage === at),
+      ),
+    );
+  const list = element(
+    "ol",
+    { id: "passages", tabIndex: 0, ariaLabel: "Passages" },
+    texts.map(item),
+  );
   return titled("Passages", texts.length > 0 && list);
 }
 

@@ -16,14 +16,14 @@ export function progress({ progress: found, notes }) {
 
 function towardsTest({ risk, labels, needed, left, why }) {
   if (needed === undefined) return notice(`These labels cannot be tested: ${why}`);
-  const goal = `at most ${exactPercent(risk)} wrong among accepted answers`;
+  const goal = `The goal is at most ${exactPercent(risk)} wrong among accepted answers.`;
   const last = element("summary", {}, "The last test gave no guarantee. Why?");
   return [
     element(
       "p",
       {},
       element("strong", { id: "needed" }, count(needed, "more label")),
-      ` until the next test of ${goal}`,
+      ` until the next test. ${goal}`,
     ),
     bar(labels / (labels + needed)),
     why && element("details", { className: "more", open: !left }, last, element("p", {}, why)),
@@ -38,7 +38,8 @@ function towardsTest({ risk, labels, needed, left, why }) {
 export function finish({ summary, notes, output, saved, replaces }, { save, goOn }) {
   const [promise, ...details] = summary.split("\n");
   const path = element("code", {}, output);
-  const button = (id, className, text, onclick) => element("button", { id, className, onclick }, text);
+  const button = (id, className, text, onclick) =>
+    element("button", { id, className, onclick }, text);
   const word = /^[\w./-]+$/.test(output) ? output : `'${output.replaceAll("'", "'\\''")}'`;
   return [
     element(

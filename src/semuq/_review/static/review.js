@@ -125,14 +125,17 @@ async function poll() {
 
 function adopt(now) {
   if (!state && now.kind === "fair") {
-    say("Judge the answer, not the agreement: a model can repeat a mistake. A skip counts as wrong.");
+    say(
+      "Judge the answer, not the agreement: a model can repeat a mistake. A skip counts as wrong.",
+    );
   } else if (state?.card && state.card.key !== now.card?.key) {
     blindUntil = performance.now() + UNSEEN_MS;
     say("The review has moved on elsewhere, so this is another answer.");
     unsaved = null;
   }
   if (!unsaved) complain(null);
-  else if (!unsaved.status) complain({ message: "The server is back, so try again." }, "Not saved. ");
+  else if (!unsaved.status)
+    complain({ message: "The server is back, so try again." }, "Not saved. ");
   state = now;
   show();
 }

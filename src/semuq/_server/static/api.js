@@ -46,7 +46,11 @@ export async function call(path, { body, key, signal } = {}) {
 function ownFailure(status, said, code, key) {
   if (status === 401) {
     const message = key ? "This server refused that API key." : "This server needs its API key.";
-    return new Failure(message, { advice: "Enter the key, then try again.", needsKey: true, status });
+    return new Failure(message, {
+      advice: "Enter the key, then try again.",
+      needsKey: true,
+      status,
+    });
   }
   const message = code ? said : `The server answered with status ${status}. ${said}`;
   return new Failure(message[0].toUpperCase() + message.slice(1), { advice: ADVICE[code], status });

@@ -98,4 +98,7 @@ const routes = Object.entries(api.paths).flatMap(([path, methods]) =>
 const link = ({ title, operation }) =>
   element("a", { href: `#${operation.operationId}` }, element("code", {}, title));
 fill(byId("contents"), routes.map(link));
-byId("reference").append(...routes.map(route), ...Object.entries(api.components.schemas).map(model));
+byId("reference").append(
+  ...routes.map(route),
+  ...Object.entries(api.components.schemas).map(model),
+);

@@ -43,6 +43,11 @@ export function graphemes(text) {
 }
 
 export function shortened(text, most) {
-  const letters = graphemes(text.trim().replace(/\s+/g, " ").slice(0, 20 * most));
+  const letters = graphemes(
+    text
+      .trim()
+      .replace(/\s+/g, " ")
+      .slice(0, 20 * most),
+  );
   return letters.length > most ? `${letters.slice(0, most).join("").trim()}…` : letters.join("");
 }

@@ -23,7 +23,7 @@ export function disputedFields({ fields }) {
   return disputed.sort((a, b) => b.uncertainty - a.uncertainty);
 }
 
-/** Where the method does not tell who agrees with the answer, its very text still does. */
+/** Where the method does not tell who agrees with the answer, its very text shows one group that does. */
 export function sidedGroups({ groups }, answer, samples) {
   const repeats = ({ members }) => members.some((at) => replyText(samples[at]) === answer);
   const own = answer ? groups.find(repeats) : undefined;

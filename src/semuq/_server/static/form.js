@@ -1,6 +1,6 @@
 // What the person has typed. It survives the example, and a reload of the tab.
 import { Boxes } from "./boxes.js";
-import { byId, count, direction } from "./dom.js";
+import { byId, direction } from "./dom.js";
 import { PASSAGES, WITH_SAMPLES } from "./examples.js";
 import { guarantee } from "./verdict.js";
 
@@ -76,11 +76,15 @@ export function describe({ method, traits, calibration }) {
   const needsAnswer = traits.needs_answer || calibration?.uses_answer;
   const needed = calibration?.n_samples
     ? `the calibration uses ${calibration.rounds.length > 1 ? "up to " : ""}${calibration.n_samples}`
-    : traits.min_samples && `at least ${count(traits.min_samples, "answer")}`;
+    : traits.min_samples && `at least ${traits.min_samples}`;
   const hints = {
     answer: traits.uses_answer ? (needsAnswer ? "" : "optional") : `${ignored} it`,
     samples: traits.reads_samples ? needed || "optional" : `${ignored} them`,
-    passages: traits.needs_context ? "" : traits.reads_context ? "optional" : "checked only by the methods ground and blend",
+    passages: traits.needs_context
+      ? ""
+      : traits.reads_context
+        ? "optional"
+        : "checked only by the methods ground and blend",
   };
   for (const [id, hint] of Object.entries(hints)) byId(`${id}-hint`).textContent = hint;
   if (!traits.reads_samples && !samples.filled.length) samples.texts = [];

@@ -54,7 +54,11 @@ export function markedAnswer(answer, explanation, { numbers = true } = {}) {
 }
 
 function sentenceScore({ uncertainty }) {
-  return element("sup", { dir: "ltr", title: "This sentence's uncertainty" }, uncertainty.toFixed(2));
+  return element(
+    "sup",
+    { dir: "ltr", title: "This sentence's uncertainty" },
+    uncertainty.toFixed(2),
+  );
 }
 
 /** A passage, with the places that the answer's sentences rest on or go against. */

@@ -36,7 +36,11 @@ function show(result, given) {
   fill(byId("summary"), verdict(result, given, groups, settings));
   fill(
     byId("details"),
-    answer && titled(result.withheld ? "Sent in its place" : "The answer", markedAnswer(answer, explanation)),
+    answer &&
+      titled(
+        result.withheld ? "Sent in its place" : "The answer",
+        markedAnswer(answer, explanation),
+      ),
     explanation && [
       fieldTable(explanation),
       reads_context && passages.length > 0 && sourceList(explanation, place),
@@ -47,7 +51,11 @@ function show(result, given) {
 
 function showFailure(error) {
   if (!(error instanceof Failure)) reportError(error);
-  fill(byId("error"), element("strong", {}, error.message), error.advice && element("p", {}, error.advice));
+  fill(
+    byId("error"),
+    element("strong", {}, error.message),
+    error.advice && element("p", {}, error.advice),
+  );
   byId("error").hidden = false;
   if (error.needsKey) {
     byId("key-field").hidden = false;
@@ -60,7 +68,8 @@ async function waitingFor(work) {
   pending = new AbortController();
   const { signal } = pending;
   const began = performance.now();
-  const tick = () => (byId("elapsed").textContent = `${Math.floor((performance.now() - began) / 1000)} s`);
+  const tick = () =>
+    (byId("elapsed").textContent = `${Math.floor((performance.now() - began) / 1000)} s`);
   const clock = setInterval(tick, 250);
   tick();
   showState();
@@ -122,7 +131,10 @@ async function offerModels() {
   if (!asking() || !settings?.proxy) return;
   const { data } = await send("v1/models").catch(() => ({}));
   const names = Array.isArray(data) ? data.map(({ id }) => id) : [];
-  fill(byId("models"), names.map((value) => element("option", { value })));
+  fill(
+    byId("models"),
+    names.map((value) => element("option", { value })),
+  );
   byId("model").value ||= settings.calibration?.sampling?.model ?? names[0] ?? "";
 }
 

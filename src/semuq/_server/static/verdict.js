@@ -3,10 +3,9 @@ import { count, element, exactPercent, help, notice, percent, shortened, titled 
 import { CUT, bar, disputedFields, valueText, verb } from "./evidence.js";
 
 const MOST_RIVALS = 3;
+const BRIEF = 60; // characters
 const SAID_ELSEWHERE = ["needs_more_samples", "refused", "no_claim"];
 const PARTS = { match: "Other answers", ground: "Passages", logprob: "Log-probabilities" };
-
-
 
 export function guarantee({ risk, confidence }) {
   return (
@@ -17,9 +16,11 @@ export function guarantee({ risk, confidence }) {
 
 /** `given` has the answer, samples and passages that were scored; `groups` have their sides. */
 export function verdict(result, given, groups, settings) {
-  const [tone, title] = headline(result, settings);
+  const [tone, title] = headline(result, groups, settings);
   const scored = result.uncertainty !== null;
-  const findings = scored ? found(result.explanation, given, groups) : [whyNot(result, settings)];
+  const findings = scored
+    ? found(result.explanation, given, groups, settings)
+    : [whyNot(result, settings)];
   return [
     element(
       "div",
@@ -29,20 +30,28 @@ export function verdict(result, given, groups, settings) {
     ),
     remarks(result, given, settings).map((text) => notice(text)),
     scored && scale(result, settings),
-    settings.calibration && element("p", { id: "guarantee", className: "help" }, chance(result), guarantee(settings.calibration)),
+    settings.calibration &&
+      element(
+        "p",
+        { id: "guarantee", className: "help" },
+        chance(result),
+        guarantee(settings.calibration),
+      ),
     parts(result.parts ?? {}),
   ];
 }
 
-function headline({ uncertainty, accept, flags, withheld }, { traits }) {
+function headline({ uncertainty, accept, flags, withheld }, groups, { traits }) {
   if (withheld) return ["bad", "Answer withheld"];
   if (uncertainty === null) return ["", "No score"];
   if (flags.includes("needs_more_samples")) return ["", "Too few answers to decide"];
   if (flags.includes("refused")) return ["bad", "The model declined to answer"];
   if (flags.includes("no_claim")) return ["", "The answer makes no claim"];
   if (accept !== undefined) return accept ? ["good", "Accepted"] : ["bad", "Not accepted"];
-  if (!traits.one_scale) return ["", "How far the answers agree"];
-  return uncertainty < CUT ? ["good", "Supported"] : ["bad", "Doubtful"];
+  if (traits.one_scale) return uncertainty < CUT ? ["good", "Supported"] : ["bad", "Doubtful"];
+  // Without a calibration, other methods' scores have no level that means "doubtful".
+  if (!groups.length) return ["", "Scored"];
+  return ["", groups.length > 1 ? "The answers differ" : "The other answers agree"];
 }
 
 function whyNot({ reason, message }, { traits }) {
@@ -54,19 +63,28 @@ function whyNot({ reason, message }, { traits }) {
   return [`${message[0].toUpperCase()}${message.slice(1)}. `, inThePagesWords[reason]];
 }
 
-function found(explanation, given, groups) {
+function found(explanation, given, groups, { traits }) {
   if (!explanation) return [];
-  const compared = inFields(explanation) ?? inGroups(groups, given);
-  return [given.passages.length > 0 && inPassages(explanation), compared].filter(Boolean);
+  const { sentences, focus } = explanation;
+  const against = sentences.find(({ source }) => source?.contradicts);
+  // An answer with no one point, such as a summary, stands or falls by its sentences.
+  const hasPoint = groups.length > 0 && (focus.length > 0 || groups[0].agrees != null);
+  const bySentence = traits.one_scale && sentences.length > 0 && !hasPoint;
+  return [
+    against && ["The passages say otherwise: ", rivals([against.source.text], 160)],
+    bySentence ? inSentences(explanation) : (inFields(explanation) ?? inGroups(groups, given)),
+  ].filter(Boolean);
 }
 
-function inPassages({ sentences, groups }) {
-  const against = sentences.filter(({ source }) => source?.contradicts);
-  if (against.length) return ["The passages say otherwise: ", rivals([against[0].source.text], 160)];
-  if (groups.length && !sentences.some(({ source }) => source)) return null;
+function inSentences({ sentences, unsupported }) {
   const weak = sentences.filter(({ uncertainty }) => uncertainty >= CUT);
-  if (weak.length) return `${weak.length} of ${count(sentences.length, "sentence")} ${verb("lack", weak)} support.`;
-  return sentences.some(({ source }) => source) && "The passages bear the answer out.";
+  if (!weak.length) return "No sentence lacks support.";
+  const subject = sentences.length > 1 ? `${weak.length} of ${sentences.length} sentences` : "It";
+  const words = [...new Set(unsupported.map(({ text }) => shortened(text, 32)))];
+  const named = words
+    .slice(0, MOST_RIVALS)
+    .map((text, at) => [at ? ", " : ": ", element("bdi", {}, text)]);
+  return [`${subject} ${verb("lack", weak)} support`, named.length ? named : "."];
 }
 
 function inFields(explanation) {
@@ -87,19 +105,25 @@ function inFields(explanation) {
 function inGroups(groups, { answer }) {
   if (!groups.length) return null;
   const members = (some) => some.flatMap((group) => group.members);
-  const said = (some) => rivals(some.map(({ gist, text }) => gist || text));
+  const said = (some) => {
+    const texts = some.map(({ gist, text }) => gist || text);
+    // Long texts are told apart better in the list below than by their first words.
+    return texts.slice(0, MOST_RIVALS).every((text) => text.length <= BRIEF)
+      ? [": ", rivals(texts)]
+      : ".";
+  };
   const total = members(groups).length;
   if (answer && groups[0].agrees != null) {
     const against = groups.filter(({ agrees }) => !agrees);
-    if (!against.length) return `${total} of ${total} other answers agree with it.`;
+    if (!against.length) return `All ${total} other answers agree with it.`;
     const { length } = members(against);
-    return [`${length} of ${total} ${verb("disagree", { length })}: `, said(against)];
+    return [`${length} of ${total} ${verb("disagree", { length })}`, said(against)];
   }
-  if (groups.length === 1) return [`All ${total} agree with each other: `, said(groups)];
-  return [`The ${total} answers say ${groups.length} different things: `, said(groups)];
+  if (groups.length === 1) return [`All ${total} agree with each other`, said(groups)];
+  return [`The ${total} answers say ${groups.length} different things`, said(groups)];
 }
 
-function rivals(texts, most = 48) {
+function rivals(texts, most = BRIEF) {
   const distinct = [...new Set(texts.map((text) => shortened(text, most)))];
   const named = distinct.slice(0, MOST_RIVALS).map((text) => element("bdi", {}, text));
   const all = distinct.length > MOST_RIVALS ? [...named, "something else"] : named;
@@ -115,14 +139,21 @@ function remarks({ flags, n_samples: used, uncertainty }, given, settings) {
   return [
     flags.includes("needs_more_samples") &&
       `The calibration needs ${early ? "up to " : ""}${calibration.n_samples} other answers, and has ${used}. Add ${needed} more.`,
-    calibration && traits.reads_samples && uncertainty !== null && used < pasted &&
+    calibration &&
+      traits.reads_samples &&
+      uncertainty !== null &&
+      used < pasted &&
       `Only the first ${used} of the ${pasted} other answers were used: the calibration decides with that many.`,
-    given.answer && !traits.uses_answer &&
+    given.answer &&
+      !traits.uses_answer &&
       `The method ${method} ignores the answer to check. It measures only how far the other answers agree with each other.`,
     pasted > 0 && !traits.reads_samples && `The method ${method} ignores the other answers.`,
-    given.passages.length > 0 && !traits.reads_context &&
+    given.passages.length > 0 &&
+      !traits.reads_context &&
       `The method ${method} does not check the answer against the passages. A server started with --method blend or ground does.`,
-    ...flags.filter((flag) => !SAID_ELSEWHERE.includes(flag)).map((flag) => settings.flags[flag] ?? flag),
+    ...flags
+      .filter((flag) => !SAID_ELSEWHERE.includes(flag))
+      .map((flag) => settings.flags[flag] ?? flag),
   ].filter(Boolean);
 }
 
@@ -131,14 +162,28 @@ function chance({ p_correct }) {
 }
 
 function scale({ uncertainty, n_samples }, { traits, calibration, method }) {
-  const from = traits.reads_samples ? `${method}, from ${count(n_samples, "other answer")}` : method;
+  const from = traits.reads_samples
+    ? `${method}, from ${count(n_samples, "other answer")}`
+    : method;
   const score = element("strong", { id: "score" }, uncertainty.toFixed(2));
-  const figure = element("p", { className: "figure" }, "Uncertainty ", score, element("small", {}, from));
+  const figure = element(
+    "p",
+    { className: "figure" },
+    "Uncertainty ",
+    score,
+    element("small", {}, from),
+  );
   // A rule that stops early has another threshold in each round.
-  const threshold = calibration?.n_samples === n_samples || !traits.reads_samples ? calibration?.threshold : undefined;
+  const threshold =
+    calibration?.n_samples === n_samples || !traits.reads_samples
+      ? calibration?.threshold
+      : undefined;
   const accepts = threshold !== undefined && `Accepted up to ${Number(threshold.toPrecision(3))}. `;
   if (!traits.one_scale) {
-    return [figure, help(accepts, "0 is full agreement, and higher is less certain. It is not a probability.")];
+    return [
+      figure,
+      help(accepts, "0 is full agreement, and higher is less certain. It is not a probability."),
+    ];
   }
   const at = (className, place) => {
     const node = element("span", { className });
@@ -146,10 +191,20 @@ function scale({ uncertainty, n_samples }, { traits, calibration, method }) {
     return node;
   };
   const cut = calibration ? threshold : CUT;
-  const track = element("div", { className: "scale" }, cut !== undefined && at("cut", cut), at("needle", uncertainty));
+  const track = element(
+    "div",
+    { className: "scale" },
+    cut !== undefined && at("cut", cut),
+    at("needle", uncertainty),
+  );
   const ends = ["0: full support", "1: none"].map((end) => element("span", {}, end));
   const reading = calibration ? accepts : `From ${CUT} up, an answer is doubtful. `;
-  return [figure, track, element("p", { className: "help ends" }, ends), help(reading, "It is not a probability.")];
+  return [
+    figure,
+    track,
+    element("p", { className: "help ends" }, ends),
+    help(reading, "It is not a probability."),
+  ];
 }
 
 function parts(scores) {
