@@ -27,6 +27,7 @@ def visiting(browser, url, path="/", width=1200, height=800, **options):
     errors, addresses = [], []
     with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
         page = context.new_page()
+        page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: addresses.append(request.url))
         page.goto(url + path)
