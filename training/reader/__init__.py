@@ -1,0 +1,1 @@
+"""Trains the networks of `match@2`. See docs/weights.md."""
