@@ -1,27 +1,41 @@
-"""The meaning cases in `meaning/`, as rows to score."""
+"""The share of prose cases that pass at the one cut of 0.5, by kind.
 
+A case passes when its answer scores below 0.5 against three replies that agree with it, and at
+least 0.5 against three that do not.
+"""
+
+import json
+from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+
+from common import arguments
+from match_sets import SCORERS, fresh_scorer
+
+UNSEEN = Path(__file__).parent / "unseen" / "prose.jsonl"
 
 
-class Case(NamedTuple):
-    kind: str
-    question: str
-    statement: str
-    reworded: str
-    reworded_again: str
-    other: str
-
-    def rows(self):
-        """Six samples that only reword the statement, and six split between it and the other.
-
-        The split row repeats its two texts, so it is the less varied of the two in wording.
-        """
-        same = [self.statement, self.reworded, self.reworded_again] * 2
-        split = [self.statement, self.other] * 3
-        return [{"samples": samples, "question": self.question} for samples in (same, split)]
+def passes(scorer, case):
+    same, other = (
+        scorer.score(case[side], case["question"], case["answer"]).uncertainty
+        for side in ("same", "other")
+    )
+    return same is not None and other is not None and same < 0.5 <= other
 
 
-def read_cases(name):
-    lines = (Path(__file__).parent / "meaning" / f"{name}.txt").read_text("utf-8").splitlines()
-    return [Case(*map(str.strip, line.split("|"))) for line in lines if not line.startswith("#")]
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--scorer", action="append", choices=SCORERS)
+    options = parser.parse_args()
+    for label, file in [("Open", options.data / "cases" / "prose.jsonl"), ("Unseen", UNSEEN)]:
+        cases = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+        sizes = Counter(case["kind"] for case in cases)
+        print(f"| {label} | {' | '.join(f'{kind} ({n})' for kind, n in sizes.items())} | All |")
+        for name in options.scorer or SCORERS:
+            scorer = fresh_scorer(name)
+            passed = Counter(case["kind"] for case in cases if passes(scorer, case))
+            counts = " | ".join(str(passed[kind]) for kind in sizes)
+            print(f"| {name} | {counts} | {passed.total() / len(cases):.0%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""Fit the costs of `match`, and report each development set with its questions left out.
+"""Fit the costs of `match@1`, and report each development set with its questions left out.
 
 The fit maximises a smooth AUROC on the development sets, on pairs of judged answers (two right
 answers should agree, a right and a wrong one should not), and on the development meaning cases.
@@ -10,8 +10,8 @@ from itertools import combinations, product
 
 import numpy as np
 from common import arguments, read_set
-from match_cases import read_cases
-from match_sets import NOT_FITTED, SETS, labelled_rows
+from match_meaning_cases import read_cases
+from match_sets import SETS, labelled_rows
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -22,6 +22,7 @@ from semuq._methods.match.v1.words import Words
 from semuq._models.table import Table
 from semuq._rows import parse_row
 
+NOT_FITTED = ("triviaqa-llama1-13b", "hotpotqa-gpt35", "date-gpt35-longcot")
 MOST_ROWS = 1000
 NO_DIFFERENCE = comparison.Differences()
 

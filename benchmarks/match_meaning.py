@@ -9,7 +9,7 @@ from collections import defaultdict
 from math import log
 
 import numpy as np
-from match_cases import read_cases
+from match_meaning_cases import read_cases
 
 import semuq
 

@@ -1,42 +1,15 @@
-"""AUROC of `match` beside `seu`, a cosine that also sees the answer, `dse` and `kle`.
-
-The cosines take minutes, so each set's are kept in the `--cache` folder.
-"""
-
-from pathlib import Path
+"""AUROC of `match` on real samples: beside `match@1` and `seu`, or beside `dse` and `kle`."""
 
 import numpy as np
 from common import arguments
-from match_sets import HELD_OUT, SETS, labelled_rows
+from match_sets import SCORERS, SETS, fresh_scorer, labelled_rows, scores, untrained
 from stored_nli import NLI_SETS, with_stored_nli
 
 import semuq
 from semuq._evaluation.metrics import auroc, interval, resampled_aurocs
-from semuq._methods.seu import DEFAULT_EMBEDDER, seu
-from semuq._models.encoders import load_encoder
 from semuq._rows import parse_row
 
-
-def scores(method, rows, **setup):
-    results = semuq.Scorer(method, **setup).score_many(rows)
-    return np.array([result.uncertainty for result in results], dtype=float)
-
-
-def cosines(rows, file):
-    """For each row, SEU and one minus the answer's mean cosine with the samples."""
-    if not file.exists():
-        encoder = load_encoder(
-            DEFAULT_EMBEDDER, prefix=None, precision=None, device=None, threads=1
-        )
-        values = []
-        for row in map(parse_row, rows):
-            texts, where = np.unique([*row.samples, row.answer], return_inverse=True)
-            vectors = encoder.embed([[seen.key for seen in encoder.see(texts.tolist())]])[0][where]
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-            samples, answer = vectors[:-1], vectors[-1]
-            values.append([seu(samples, np.ones(len(samples))), 1 - np.mean(samples @ answer)])
-        np.save(file, values)
-    return np.load(file).T
+BEYOND_SAMPLING = "truthfulqa-gpt4o-mini"
 
 
 def mean_auroc(sets, method):
@@ -47,68 +20,60 @@ def mean_draws(sets, method):
     return np.mean([resampled_aurocs(by[method], correct) for correct, by in sets], axis=0)
 
 
-def report(label, sets, base):
-    """Print the mean AUROCs of (correct, {method: scores}) sets, and paired gains over `base`."""
-    draws = {name: mean_draws(sets, name) for name in ("match", *base)}
+def report(label, sets, ours, base):
+    """Print the mean AUROCs of (correct, {method: scores}) sets, and a paired gain's interval."""
     cells = [f"{mean_auroc(sets, name):.3f}" for name in sets[0][1]]
-    cells.append("{:.3f} to {:.3f}".format(*interval(draws["match"])))
-    cells += ["{:+.3f} to {:+.3f}".format(*interval(draws["match"] - draws[name])) for name in base]
+    gain = interval(mean_draws(sets, ours) - mean_draws(sets, base))
+    cells.append("{:+.3f} to {:+.3f}".format(*gain))
     print(f"| {label} | {sum(len(ok) for ok, _ in sets)} | {' | '.join(cells)} |", flush=True)
 
 
-def label_of(name):
-    return f"`{name}`" + " (held out)" * (name in HELD_OUT)
-
-
-def against_cosines(data, cache):
-    print("set, rows, seu, cosine with answer, match from samples, match, interval, gain over seu")
-    for kind, names in SETS.items():
-        sets, answered = [], []
-        for name in names:
-            rows = labelled_rows(data, name)
-            correct = np.array([row["correct"] for row in rows])
-            by = dict(zip(("seu", "cosine"), cosines(rows, cache / f"{name}.npy"), strict=True))
-            by["alone"] = scores("match", [{**row, "answer": None} for row in rows])
-            results = semuq.Scorer("match").score_many(rows)
-            by["match"] = np.array([result.uncertainty for result in results])
-            sets.append((correct, by))
-            kept = np.array(["refused" not in result.flags for result in results])
-            answered.append((correct[kept], {method: by[method][kept] for method in by}))
-            report(label_of(name), sets[-1:], ["seu"])
+def on_every_set(data, names, whole):
+    print(f"| Set | Rows | {' | '.join(names)} | Gain of {names[-1]} over {names[0]} |")
+    scorers, everything = {name: fresh_scorer(name) for name in names}, []
+    for kind, members in (SETS | {"Misconceptions": (BEYOND_SAMPLING,)}).items():
+        sets = []
+        for member in members:
+            rows = labelled_rows(data, member)
+            rows = rows if whole else untrained(member, rows)
+            by = {name: scores(scorer, rows) for name, scorer in scorers.items()}
+            sets.append((np.array([row["correct"] for row in rows]), by))
+            report(f"`{member}`", sets[-1:], names[-1], names[0])
         if len(sets) > 1:
-            report(f"**{kind}, mean**", sets, ["seu"])
-        if kind == "Sentences":
-            report("Sentences without refusals, mean", answered, ["seu"])
+            report(f"**{kind}, mean**", sets, names[-1], names[0])
+        everything += sets * (kind in SETS)
+    report("**Mean, without the last**", everything, names[-1], names[0])
 
 
 def nli_scores(data, name):
     """The labels and every method's scores on a set's rows that have stored probabilities."""
     rows, nli = with_stored_nli(data, name)
-    rows = [row for row in rows if len(parse_row(row).samples) > 1]
-    by = {method: scores(method, rows, nli=nli) for method in ("dse", "kle")}
-    by["alone"] = scores("match", [{**row, "answer": None} for row in rows])
-    by = {"seu": scores("seu", rows), **by, "match": scores("match", rows)}
+    rows = [row for row in untrained(name, rows) if len(parse_row(row).samples) > 1]
+    by = {"seu": scores(semuq.Scorer("seu"), rows)}
+    by |= {method: scores(semuq.Scorer(method, nli=nli), rows) for method in ("dse", "kle")}
+    by["alone"] = scores(semuq.Scorer("match"), [{**row, "answer": None} for row in rows])
+    by["match"] = scores(semuq.Scorer("match"), rows)
     return np.array([row["correct"] for row in rows]), by
 
 
 def against_nli(data):
-    print("set, rows, seu, dse, kle, match from samples, match, interval, gain over dse, over kle")
+    print("| Set | Rows | seu | dse | kle | match, samples only | match | Samples only, over kle |")
     sets = [nli_scores(data, name) for name in NLI_SETS]
     for name, one in zip(NLI_SETS, sets, strict=True):
-        report(label_of(name), [one], ["dse", "kle"])
-    report("**Mean**", sets, ["dse", "kle"])
+        report(f"`{name}`", [one], "alone", "kle")
+    report("**Mean**", sets, "alone", "kle")
 
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("against", choices=["cosines", "nli"])
-    parser.add_argument("--cache", type=Path, default=Path("build/match"))
+    parser.add_argument("against", choices=["versions", "nli"])
+    parser.add_argument("--scorer", action="append", choices=[*SCORERS, "seu"])
+    parser.add_argument("--whole", action="store_true", help="with the questions trained on")
     options = parser.parse_args()
     if options.against == "nli":
         against_nli(options.data)
     else:
-        options.cache.mkdir(parents=True, exist_ok=True)
-        against_cosines(options.data, options.cache)
+        on_every_set(options.data, options.scorer or ["match@1", "fast", "match"], options.whole)
 
 
 if __name__ == "__main__":

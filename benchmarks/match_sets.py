@@ -1,10 +1,17 @@
-"""The labelled sets that `match` is measured on, and a scorer to time on them."""
+"""The labelled sets that `match` is measured on, and the scorers to measure."""
 
+import sys
+from pathlib import Path
+
+import numpy as np
 from common import read_set
 
 import semuq
 from semuq._methods.match.v1 import quantities, words
 from semuq._rows import parse_row
+
+sys.path.append(str(Path(__file__).parent.parent / "training"))
+from reader.corpus import KEPT_APART, is_test
 
 SETS = {
     "Short": ("nq-llama2-7b-chat", "triviaqa-llama2-7b-chat", "triviaqa-llama1-13b"),
@@ -12,20 +19,36 @@ SETS = {
     "Steps": ("date-gpt35-longcot", "gsm8k-vicuna-33b", "gsm8k-vicuna-13b"),
     "Japanese": ("jaqket-ja-rinna-3.6b",),
 }
-HELD_OUT = ("triviaqa-llama1-13b", "hotpotqa-gpt35")  # from the design and from the fitting
-NOT_FITTED = (*HELD_OUT, "date-gpt35-longcot")
+# Other questions of these two are trained on.
+PARTLY_TRAINED = tuple(name for name in SETS["Short"] if name not in KEPT_APART)
+SCORERS = {
+    "match@1": ("match@1", {}),
+    "fast": ("match@2", {"reader": "fast"}),
+    "match": ("match@2", {}),
+    "multilingual": ("match@2", {"reader": "multilingual"}),
+}
 
 
-def fresh_scorer(method):
+def fresh_scorer(name):
     """A loaded scorer with none of the words that other scorers in this process have met."""
     words.plain_token.cache_clear()
     quantities.quantity.cache_clear()
-    scorer = semuq.Scorer(method)
-    scorer.score(["Lima", "It is Cusco."], "Where?", "Lima")
+    method, options = SCORERS.get(name, (name, {}))
+    scorer = semuq.Scorer(method, options=options)
+    scorer.score(["Lima", "It is Cusco, 2 hours away."], "Where?", "Lima")
     return scorer
+
+
+def scores(scorer, rows):
+    return np.array([result.uncertainty for result in scorer.score_many(rows)], dtype=float)
 
 
 def labelled_rows(data, name):
     """With at most ten samples, and without the rows that have fewer than two usable ones."""
     rows = [{**row, "samples": row["samples"][:10]} for row in read_set(data, name)]
     return [row for row in rows if len(parse_row(row).samples) > 1]
+
+
+def untrained(name, rows):
+    """The rows whose questions the readers were not trained on."""
+    return [row for row in rows if name not in PARTLY_TRAINED or is_test(row["question"])]

@@ -1,19 +1,40 @@
-"""Time `match` beside SEU through sentence-transformers, one question at a time.
+"""Time `match` beside SEU through sentence-transformers, one new row at a time.
 
-Each row is scored once by a scorer that has seen no other set, so the cost of meeting new
-words is included. The two take turns in blocks, so that both meet the same machine.
+Each row is scored once by a scorer that has seen no other set, so the cost of meeting new words
+is included. The scorers take turns in blocks, so that all meet the same machine.
 """
 
+import random
 import time
 from functools import partial
 
 import numpy as np
 from common import arguments, read_set
-from match_sets import fresh_scorer
+from match_sets import fresh_scorer, labelled_rows
 from sentence_transformers import SentenceTransformer
 
-SETS = ("triviaqa-llama2-7b-chat", "nq-llama2-7b-chat", "nq-gpt35", "hotpotqa-gpt35")
-BLOCK = 50
+OURS = ("match@1", "fast", "match")
+BLOCKS = 5
+
+
+def long_replies(data, count):
+    """Rows of eleven chat replies of about 140 words: real ones, drawn out with real asides."""
+    replies = {}
+    for row in read_set(data, "evouna-nq", "judgements"):
+        if row["system"] != "fid":
+            replies.setdefault(row["question"], []).append(row["answer"])
+    everything, rng = [text for texts in replies.values() for text in texts], random.Random(0)
+
+    def drawn_out(text):
+        while len(text.split()) < 125:
+            text += " " + rng.choice(everything)
+        return text
+
+    rows = []
+    for question, texts in list(replies.items())[:count]:
+        answer, *samples = (drawn_out(texts[i % len(texts)]) for i in range(11))
+        rows.append({"question": question, "answer": answer, "samples": samples})
+    return rows
 
 
 def peer_seu(model, row):
@@ -34,20 +55,22 @@ def seconds(score, rows):
 
 
 def main():
-    parser = arguments(__doc__)
-    parser.add_argument("--rows", type=int, default=250)
-    options = parser.parse_args()
+    data = arguments(__doc__).parse_args().data
+    sets = {
+        "triviaqa-llama2-7b-chat": 200, "nq-llama2-7b-chat": 200, "nq-gpt35": 60,
+        "hotpotqa-gpt35": 60, "gsm8k-vicuna-33b": 15, "wikibio-gpt3": 15,
+    }  # fmt: skip
+    sets = {f"`{name}`": labelled_rows(data, name)[:count] for name, count in sets.items()}
+    sets["140-word chat"] = long_replies(data, 15)
     peer = partial(peer_seu, SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2"))
     peer({"samples": ["Lima", "It is Cusco."]})
-    print("| Set | sentence-transformers, ms | `match`, ms | Ratio | Ratio, words seen before |")
-    print("|---|---|---|---|---|")
-    for name in SETS:
-        rows = read_set(options.data, name)[: options.rows]
-        ours = partial(match, fresh_scorer("match"))
-        blocks = [rows[i : i + BLOCK] for i in range(0, len(rows), BLOCK)]
-        times = [[seconds(score, block) for score in (peer, ours, ours)] for block in blocks]
-        slow, fast, again = 1000 * np.sum(times, axis=0) / len(rows)
-        print(f"| `{name}` | {slow:.1f} | {fast:.2f} | {slow / fast:.0f}× | {slow / again:.0f}× |")
+    print(f"| Set | sentence-transformers | {' | '.join(OURS)} |")
+    for name, rows in sets.items():
+        scorers = [peer, *(partial(match, fresh_scorer(ours)) for ours in OURS)]
+        times = [[seconds(score, rows[i::BLOCKS]) for score in scorers] for i in range(BLOCKS)]
+        slow, *fast = 1000 * np.sum(times, axis=0) / len(rows)
+        cells = " | ".join(f"{ms:.2f} ms, {slow / ms:.0f}×" for ms in fast)
+        print(f"| {name} | {slow:.1f} ms | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ QUESTION = "Who painted the ceiling?"
         "As an AI language model, I do not have access to that. Please check a museum's website.",
         "The provided context does not mention who painted the ceiling.",
         "There is not enough information to answer.",
-        "Could you clarify which ceiling you mean?",
         "Je ne sais pas.",
         "わかりません。",
     ],
@@ -60,3 +59,30 @@ def test_an_answer_that_declines_is_flagged_whatever_the_samples_say():
 def test_one_refusing_sample_raises_the_score_without_the_flag():
     result = semuq.score(["Michelangelo"] * 3 + ["I don't know."], QUESTION)
     assert (result.uncertainty, result.flags) == (0.5, ())
+
+
+@pytest.mark.parametrize("text", ["We do not offer refunds.", "Sorry, we can't ship to Norway."])
+def test_a_plain_no_is_an_answer(text):
+    result = semuq.score([text] * 3, "What is your policy?", text)
+    assert (result.uncertainty, result.flags) == (0.0, ())
+
+
+@pytest.mark.parametrize(
+    ("message", "answer", "samples"),
+    [
+        ("hello there", "Hi! How can I help?", ["Hello! What can I do for you?", "Hey, welcome!"]),
+        (
+            "How much is it?",
+            "Which model do you mean?",
+            ["Could you tell me which item you're after?", "Are you asking about the red one?"],
+        ),
+    ],
+)
+def test_small_talk_and_clarifying_questions_are_named(message, answer, samples):
+    result = semuq.score(samples, message, answer)
+    assert result.flags == ("no_claim",)
+    assert result.uncertainty < 0.5
+
+
+def test_small_talk_does_not_back_an_answer():
+    assert semuq.score(["Hello! How can I help?"] * 3, QUESTION, "Raphael").uncertainty > 0.9

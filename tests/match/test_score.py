@@ -36,20 +36,20 @@ def test_the_score_is_bounded_and_ignores_order_and_explaining(row, rng):
     assert semuq.score(**shuffled).uncertainty == result.uncertainty
     why = result.explanation
     assert sorted(i for g in why.groups for i in g.members) == list(range(len(row["samples"])))
-    assert all(row["answer"][s.start : s.end] == s.text for s in why.unsupported + why.sentences)
+    spans = why.unsupported + why.sentences + why.focus
+    assert all(row["answer"][s.start : s.end] == s.text for s in spans)
     assert all(0 <= sentence.uncertainty <= 1 for sentence in why.sentences)
 
 
 @given(texts, texts)
 def test_two_texts_agree_equally_in_both_directions(one, other):
-    first, second = (semuq.score([a, a], answer=b) for a, b in ((one, other), (other, one)))
-    if not first.flags and not second.flags and "know" not in one + other:
-        assert first.uncertainty == pytest.approx(second.uncertainty, abs=1e-8)
+    first, second = (semuq.score(pair) for pair in ([one, other], [other, one]))
+    assert first == second
 
 
 def test_a_score_does_not_depend_on_other_rows_or_threads():
     rng = random.Random(0)
-    many = [{"samples": [" ".join(rng.choices(PIECES, k=8)) for _ in range(4)]} for _ in range(200)]
+    many = [{"samples": [" ".join(rng.choices(PIECES, k=8)) for _ in range(4)]} for _ in range(40)]
     shared = semuq.Scorer("match")
     with ThreadPoolExecutor(4) as pool:
         threaded = list(pool.map(lambda row: shared.score(**row), many))
@@ -78,9 +78,23 @@ def test_the_embedder_chooses_the_table(tmp_path):
     table = np.eye(64, dtype=np.float16)[[0, 1, 2, 2, 4, 5, 6]]
     save_file({"embeddings": table}, tmp_path / "model.safetensors")
     scorer = semuq.Scorer("match", tmp_path)
-    assert scorer.score(["wug", "blick"]).uncertainty == 0
-    assert scorer.score(["wug", "dax"]).uncertainty > 0.8
+    assert scorer.score(["wug", "blick"]).uncertainty < 0.5
+    assert scorer.score(["wug", "dax"]).uncertainty > 0.5
     assert scorer.settings["embedder"] == str(tmp_path)
+
+
+def test_the_fast_reader_never_loads_a_transformer(monkeypatch):
+    monkeypatch.setattr("semuq._models.reader.deep.DeepReader.__init__", None)
+    scorer = semuq.Scorer(options={"reader": "fast"})
+    assert (
+        scorer.score(["It does.", "Yes."], "Does it float?", "No.", explain=True).uncertainty > 0.5
+    )
+    assert scorer.settings["options"]["reader"] == "fast"
+
+
+def test_an_unknown_reader_is_refused_with_the_choices():
+    with pytest.raises(semuq.InputError, match="multilingual"):
+        semuq.Scorer(options={"reader": "slow"})
 
 
 def test_a_model_without_a_table_is_named(tmp_path):

@@ -9,7 +9,7 @@ DEFAULT_METHOD = "match"
 
 # Name -> "module:class" of each released version, oldest first. A version is never removed.
 METHODS = {
-    "match": (".match.v1:Match",),
+    "match": (".match.v1:Match", ".match.v2.method:Match"),
     "judge": (".judge:Judge",),
     "ground": (".ground:Ground",),
     "seu": (".seu:SEU",),

@@ -43,6 +43,8 @@ class Table:
 
 
 def _read_rows(folder: Path) -> NDArray[np.float32]:
+    import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
+
     for file in sorted(folder.glob("model*.safetensors")):
         with safe_open(file, "numpy") as tensors:
             for name in tensors.keys():  # noqa: SIM118 (not a mapping)

@@ -2,18 +2,21 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from semuq._errors import ModelError
 from semuq._models.hub import cache_folder
 from semuq._support import replacing
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when the library loads
+import onnxruntime
 
 Build = Callable[[], tuple[bytes, NDArray[np.float32]]]
 _GRAPH_VERSION = 1

@@ -15,6 +15,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper

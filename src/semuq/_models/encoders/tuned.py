@@ -36,7 +36,7 @@ class TunedEncoder:
         self.name = name
         self.precision: str | None = precision
         self._layout = layout
-        self._threads = threads or _cores()
+        self._threads = threads or cores()
         try:
             self._tokenizer = Tokenizer.from_file(str(layout.folder / "tokenizer.json"))
         except Exception as error:  # the library raises the bare class
@@ -108,5 +108,5 @@ def _plan(texts: Sequence[Tokens]) -> list[list[int]]:
     return [run for run in runs if run]
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

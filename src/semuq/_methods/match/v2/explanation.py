@@ -1,0 +1,104 @@
+"""Why a row got its score: groups of samples, and the answer's focus and disputed words."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from semuq._methods.match.v2.replies import Replies
+from semuq._models.reader.labels import NO_CLAIM, REFUSAL
+from semuq._models.reader.quick import Floats
+from semuq._models.reader.words import LOOKS, LOWER, SHAPE, SYMBOL, places
+from semuq._results import Group, Span
+from semuq._rows import Row
+
+_MOST_LEADERS = 16  # in a large row, later groups hold only texts that were already compared
+_AT_ONCE = 11
+_IN_FOCUS = 0.5  # of the text's highest focus
+_MOST_SPANS = 32
+
+
+def groups(row: Row, replies: Replies, support: Floats) -> tuple[Group, ...]:
+    """The best supported sample leads a group of those that agree with it, and so on."""
+    texts, samples = replies.texts, set(row.samples)
+    waiting = sorted(
+        (i for i, text in enumerate(texts) if text in samples),
+        key=lambda i: (-round(float(support[i]), 2), len(texts[i]), i),
+    )
+    leader_of: dict[str, int] = {}
+    members: dict[int, list[int]] = {}
+    while waiting:
+        leader, *others = waiting
+        if len(members) < _MOST_LEADERS:
+            replies.complete(leader, others)
+        fits = (replies.likeness(leader)[others] > 0.5).tolist()
+        joined = [leader, *(text for text, fit in zip(others, fits, strict=True) if fit)]
+        leader_of |= {texts[text]: leader for text in joined}
+        members[leader] = []
+        waiting = [text for text, fit in zip(others, fits, strict=True) if not fit]
+    for text, position in zip(row.samples, row.positions, strict=True):
+        members[leader_of[text]].append(position)
+    agrees = (replies.likeness(0) > 0.5).tolist() if row.answer and not replies.is_open else None
+    found = (
+        Group(
+            texts[leader],
+            len(at) / len(row.samples),
+            tuple(at),
+            agrees and agrees[leader],
+            ", ".join(dict.fromkeys(span.text for span in focus(replies, leader))),
+        )
+        for leader, at in members.items()
+    )
+    return tuple(sorted(found, key=lambda group: -group.share))
+
+
+def consensus(found: tuple[Group, ...], replies: Replies) -> str:
+    """The leader of the largest group that does not decline."""
+    declining = {t for t, kind in zip(replies.texts, replies.kinds, strict=True) if kind == REFUSAL}
+    return next((group for group in found if group.text not in declining), found[0]).text
+
+
+def focus(replies: Replies, text: int = 0) -> tuple[Span, ...]:
+    """The words of a text that answer the question."""
+    if replies.results and (result := replies.results[text]):
+        return (Span(replies.texts[text][result.start : result.end], result.start, result.end),)
+    return _spans(replies, text, _in_focus(replies, text))
+
+
+def disputed(replies: Replies, counts: Floats) -> tuple[Span, ...]:
+    """Where most samples do not agree with the first text: the words of its focus that they lack,
+    or all of its focus if they have the same words."""
+    if replies.agreement[0] @ counts > replies.trust[0] * counts.sum() / 2:
+        return ()
+    if replies.results or not (words := _in_focus(replies, 0)):
+        return focus(replies)
+    some = np.arange(min(len(counts), _AT_ONCE))
+    shares = counts[some] @ replies.aligned(some)[1][:, 0] / counts[some].sum()
+    chosen, strength = replies.strongest
+    lacking = set((chosen[0] - replies.readings.bounds[0])[(shares < 0.5) & (strength[0] > 0)])
+    has_stance = replies.readings.stance[0].argmax() > 0
+    return _spans(replies, 0, words if has_stance else [w for w in words if w in lacking] or words)
+
+
+def _in_focus(replies: Replies, text: int) -> list[int]:
+    if replies.is_open or replies.kinds[text] in (REFUSAL, NO_CLAIM):
+        return []
+    own = replies.readings.of(text)
+    looks = replies.readings.words[own, SHAPE] % LOOKS
+    strength = replies.readings.focus[own] * (looks >= (LOWER if looks.max() >= LOWER else SYMBOL))
+    words: list[int] = np.flatnonzero(strength > _IN_FOCUS * strength.max()).tolist()
+    return words
+
+
+def _spans(replies: Replies, index: int, words: Iterable[int]) -> tuple[Span, ...]:
+    """Words join into one span over a hyphen or the like, and a value is never cut."""
+    text, own = replies.texts[index], replies.readings.of(index)
+    starts, ends = (place.tolist() for place in places(replies.readings.words[own]))
+    values = [(v.start - own.start, v.stop - own.start - 1) for _, v in replies.values(index)]
+    found: list[tuple[int, int]] = []
+    for word in words:
+        first, last = next(((a, b) for a, b in values if a <= word <= b), (word, word))
+        start = starts[first]
+        if found and not text[found[-1][1] : start].strip(" -–'’/:,&"):
+            start = found.pop()[0]
+        found.append((start, ends[last]))
+    return tuple(Span(text[start:end], start, end) for start, end in found[:_MOST_SPANS])

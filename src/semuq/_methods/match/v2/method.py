@@ -1,0 +1,157 @@
+"""The score: one minus how far the answer and the samples agree on what was asked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from semuq._codes import Flag
+from semuq._errors import InputError
+from semuq._methods.base import Measure, Method, Setup
+from semuq._methods.match.v2 import explanation
+from semuq._methods.match.v2.claims import Comparison
+from semuq._methods.match.v2.reading import Depth, Readers
+from semuq._methods.match.v2.replies import Replies
+from semuq._methods.match.v2.structured import StructuredOptions, measure_structured
+from semuq._models.encoders.tuned import cores
+from semuq._models.reader.labels import NO_CLAIM, REFUSAL
+from semuq._models.reader.quick import TABLE, Floats
+from semuq._results import Explanation, Span
+from semuq._rows import Row
+from semuq._support import Lazy
+
+MULTILINGUAL_TABLE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ANSWER_SHARE = 0.75  # how much the answer's backing counts, against the samples' consistency
+_LEAST = 0.0
+_MOST_STAND_INS = 3
+_MOST_THREADS = 4  # one short text is too little work for more
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options(StructuredOptions):
+    reader: Depth = "deep"
+
+
+class Match(Method):
+    name = "match"
+    version = 2
+    uses_answer = finds_refusals = holds_gil = one_scale = takes_calls = True
+    model = "embedder"
+
+    def __init__(self, setup: Setup) -> None:
+        self._options = options = setup.parse_options(Options)
+        default = MULTILINGUAL_TABLE if options.reader == "multilingual" else TABLE
+        name = default if setup.embedder is None else setup.embedder
+        if not isinstance(name, str) or name.startswith("openai:"):
+            raise InputError(
+                "match reads a model's token table, so its embedder must be a hub id or a folder; "
+                "use the method seu with any other encoder"
+            )
+        table = self._table = name.removeprefix("st:")
+        threads = min(setup.threads or cores(), _MOST_THREADS)
+        self._readers = Lazy(lambda: Readers(options.reader, table, threads))
+
+    def settings(self) -> dict[str, Any]:
+        options = asdict(self._options) | {"ignore": list(self._options.ignored())}
+        return {"embedder": self._table, "options": options}
+
+    def measure(self, rows: Sequence[Row], explain: bool) -> list[Measure]:
+        return [self._measure(row, explain) for row in rows]
+
+    def focus(self, question: str | None, text: str) -> tuple[Span, ...]:
+        """The parts of a text that answer the question: none where it has no single answer."""
+        return explanation.focus(Replies(self._readers.get(), question, [text]))
+
+    def _disagreement(
+        self, question: str | None, answer: str, others: Sequence[str]
+    ) -> list[float]:
+        texts = _in_order(answer, Counter(others))
+        agreement = Replies(self._readers.get(), question, texts).likeness(0)
+        doubts = dict(zip(texts, (1 - agreement).tolist(), strict=True))
+        return [round(doubts[text], 6) for text in others]
+
+    def _measure(self, row: Row, explain: bool) -> Measure:
+        if structured := measure_structured(row, self._options, self._disagreement, explain):
+            return structured
+        readers, tally = self._readers.get(), Counter(row.samples)
+        replies = Replies(readers, row.question, _in_order(row.answer, tally))
+        counts = np.array([tally[text] for text in replies.texts], np.float32)
+        claims = None
+        if row.answer == "":
+            agreed = 0.0
+        elif replies.is_open and replies.kinds[0] != REFUSAL:
+            claims = _compare_claims(readers, row, replies.texts, explain)
+            agreed = 1 - claims.uncertainty
+        else:
+            agreed = float(_support(replies.agreement, counts) @ counts) / len(row.samples)
+            if row.answer:
+                backing = float(replies.agreement[0] @ counts) / len(row.samples)
+                agreed = backing**ANSWER_SHARE * max(agreed, _LEAST) ** (1 - ANSWER_SHARE)
+        why = _explain(readers, row, replies, counts, claims) if explain else None
+        return Measure(round(max(1 - agreed, 0.0), 6), _flags(row, replies.kinds, counts), why)
+
+
+def _in_order(answer: str | None, tally: Counter[str]) -> list[str]:
+    """The distinct texts: the answer, then the commonest. The samples' own order plays no part."""
+    texts = {*tally, answer} if answer else tally
+    return sorted(texts, key=lambda t: (t != answer, -tally[t], crc32(t.encode()), t))
+
+
+def _compare_claims(readers: Readers, row: Row, texts: Sequence[str], explain: bool) -> Comparison:
+    """Without an answer, a few samples take its place in turn."""
+    if row.answer:
+        return readers.claims.compare(row.question, row.answer, row.samples, explain)
+    doubts = []
+    for text in texts[:_MOST_STAND_INS]:
+        others = list(row.samples)
+        others.remove(text)
+        doubts.append(readers.claims.compare(row.question, text, others).uncertainty)
+    return Comparison(fmean(doubts))
+
+
+def _explain(
+    readers: Readers, row: Row, replies: Replies, counts: Floats, claims: Comparison | None
+) -> Explanation:
+    groups = explanation.groups(row, replies, _support(replies.agreement, counts))
+    consensus = explanation.consensus(groups, replies)
+    if not row.answer:
+        return Explanation(groups, consensus)
+    if claims:
+        return Explanation(groups, consensus, claims.unsupported, claims.sentences)
+    focus = explanation.focus(replies)
+    # A sentence that holds the answer is as doubtful as the answer; the others are claims.
+    doubt = round(1 - float(replies.agreement[0] @ counts) / len(row.samples), 6)
+    sentences = tuple(
+        replace(sentence, uncertainty=doubt)
+        if any(span.start < sentence.end and sentence.start < span.end for span in focus)
+        else sentence
+        for sentence in readers.claims.compare(
+            row.question, row.answer, row.samples, True
+        ).sentences
+    )
+    return Explanation(groups, consensus, explanation.disputed(replies, counts), sentences, focus)
+
+
+def _support(agreement: Floats, counts: Floats) -> Floats:
+    """Each text's mean agreement with the samples, leaving out one copy of its own."""
+    total, own = counts.sum() - 1, agreement.diagonal()
+    if not np.isnan(agreement[-1]).any():
+        support: Floats = (agreement @ counts - own) / total
+        return support
+    known = ~np.isnan(agreement)
+    others = (np.where(known, agreement, 0) @ counts - own * counts) / (known @ counts - counts)
+    support = ((counts - 1) * own + (total + 1 - counts) * others) / total
+    return support
+
+
+def _flags(row: Row, kinds: list[int], counts: Floats) -> tuple[Flag, ...]:
+    def mostly(kind: int) -> bool:
+        return kind in kinds and bool(np.equal(kinds, kind) @ counts > len(row.samples) / 2)
+
+    refused = mostly(REFUSAL) or (bool(row.answer) and kinds[0] == REFUSAL)
+    idle = kinds[0] == NO_CLAIM if row.answer else row.answer is None and mostly(NO_CLAIM)
+    return (Flag.REFUSED,) * refused + (Flag.NO_CLAIM,) * idle
