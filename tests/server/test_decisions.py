@@ -106,22 +106,28 @@ def test_score_gives_the_decision_too(adaptive):
     assert (reply["accept"], reply["p_correct"]) == (True, adaptive.score(**row).p_correct)
 
 
-@pytest.mark.filterwarnings("ignore:.*repeat another")
 def test_recorded_rows_calibrate_once_labelled_even_if_sampling_was_adaptive(adaptive, tmp_path):
     record = tmp_path / "traffic.jsonl"
-    messages = [{"role": "system", "content": "[1] A passage."}, *QUESTION]
+
+    def asked(trip):
+        question = {"role": "user", "content": f"Where did trip {trip} end?"}
+        return [{"role": "system", "content": "[1] A passage."}, question]
 
     def script(request):
         return (guessing if request.body.get("user") == "wrong" else sure)(request)
 
     with proxying(script, adaptive, record=record) as (client, _):
         users = ["right", "right", "right", "wrong"] * 15
-        ids = [client.chat(messages=messages, user=user).semuq["record_id"] for user in users]
+        ids = [
+            client.chat(messages=asked(trip), user=user).semuq["record_id"]
+            for trip, user in enumerate(users)
+        ]
     assert record.stat().st_mode & 0o077 == 0
     assert "callers-key" not in record.read_text()
     rows = [json.loads(line) for line in record.read_text().splitlines()]
     assert [row["id"] for row in rows] == ids
-    assert (rows[0]["question"], rows[0]["context"]) == ("Capital of Peru?", "[1] A passage.")
+    assert (rows[0]["question"], rows[0]["context"]) == ("Where did trip 0 end?", "[1] A passage.")
+    assert [row["accept"] for row in rows] == [user == "right" for user in users]
     assert {(len(row["samples"]), row["semuq_format"], row["correct"]) for row in rows} == {
         (10, 1, None)
     }
@@ -130,6 +136,28 @@ def test_recorded_rows_calibrate_once_labelled_even_if_sampling_was_adaptive(ada
     assert semuq.calibrate(labelled, risk=0.3, adaptive=True).sampling == SAMPLING
     record.write_text("\n".join(map(json.dumps, labelled)))
     assert run("calibrate", record, "--risk", 0.3, "-o", tmp_path / "next.json").returncode == 0
+
+
+def test_an_answer_whose_check_failed_is_recorded_without_a_score(adaptive, tmp_path):
+    record = tmp_path / "traffic.jsonl"
+    with proxying(sure, adaptive, record=record, **WITHHOLDING) as (client, upstream):
+        client.chat()
+        upstream.script = lambda request: error(402) if is_sample(request) else "Lima"
+        client.chat(messages=[{"role": "user", "content": "Where else?"}])
+    rows = list(semuq.read_rows(record))
+    assert [(row["reason"], row["withheld"]) for row in rows] == [
+        (None, False),
+        ("sampling_failed", True),
+    ]
+    assert [result.reason for result in adaptive.score_many(rows)] == [None, "sampling_failed"]
+
+
+def test_another_name_of_the_calibrated_model_is_covered_once_declared(adaptive):
+    with proxying(sure, adaptive) as (client, _):
+        assert "same-model" in client.chat(model="m-2026").semuq["message"]
+    declared = semuq.Scorer(calibration=adaptive.calibration.same_model("m-2026"))
+    with proxying(sure, declared) as (client, _):
+        assert client.chat(model="m-2026").semuq["accept"] is True
 
 
 def test_recording_appends_survives_rotation_and_never_costs_the_answer(tmp_path):
