@@ -117,6 +117,14 @@ def test_a_growing_file_adds_rows_but_never_takes_away_the_answer_on_show(path):
     assert desk.state()["tally"] == {"right": 1}
 
 
+def test_a_review_can_start_before_the_first_row_is_recorded(path):
+    path.touch()
+    desk = desk_for(path)
+    assert desk.state()["card"] is None
+    write_rows(path, [ROW])
+    assert desk.state()["card"]["answer"] == ROW["answer"]
+
+
 @pytest.mark.parametrize(
     ("row", "answer"),
     [

@@ -130,6 +130,7 @@ def test_a_structured_answer_shows_its_fields_and_their_rivals(browser, client):
         said = score(page, [bill(12), bill(12), bill(120)], bill(120), "Read the bill.")
         assert "2 of 3 disagree on /total: 12" in said
         assert texts(page, "tr.doubtful > *")[:3] == ["/total", "120", "12 67%"]
+        assert f"/total: {2**53 + 1}" in score(page, [bill(2**53 + 1)] * 2, bill(2**53))
 
 
 def test_passages_give_each_sentence_its_source_and_blend_its_parts(browser):

@@ -15,30 +15,28 @@ _REST = 20  # reading a busy file again takes at most one part in this many of t
 
 
 class Answers:
-    """`order` maps each distinct answer's key to its row in `labelled`, first to be shown first.
-
-    `trouble` says why the file could not be read again; the rows read before it still stand.
-    """
+    """`order` maps each distinct answer's key to its row in `labelled`, first to be shown first."""
 
     def __init__(self, path: Path, scorer: Scorer, layout: Layout, order: Order) -> None:
         if not path.exists():
             raise InputError(f"{path}: there is no such file")
         self._path, self._scorer, self._layout, self._by = path, scorer, layout, order
         self._doubts: dict[str, float] = {}
-        self.trouble: str | None = None
+        self._trouble: str | None = None
         self._read()
 
     def refresh(self) -> None:
+        """Where the file cannot be read again, the rows read before still stand."""
         try:
             if time.monotonic() >= self._rested and self._stamp() != self._seen:
                 self._read()
-                self.trouble = None
+                self._trouble = None
         except (InputError, OSError) as error:
-            self.trouble = f"The file could not be read again, so new rows are not shown: {error}"
+            self._trouble = f"The file could not be read again, so new rows are not shown: {error}"
 
     def notes(self) -> Iterator[str]:
-        if self.trouble:
-            yield self.trouble
+        if self._trouble:
+            yield self._trouble
         if self._unreadable:
             yield self._unreadable
 

@@ -61,7 +61,7 @@ class Desk:
                 "file": self._path.name,
                 "kind": self._kind,
                 "tally": Counter(entry.verdict for entry in given.values()),
-                "left": len(self._answers.order.keys() - given.keys()),
+                "left": len(self._answers.order) - len(given),
                 "last": next(reversed(given), None),
                 "card": self._next_card(labelled) if self._dealt else None,
                 "progress": progress,
@@ -94,7 +94,8 @@ class Desk:
         """Catch up with both files. Gives the rows, and this order's verdicts."""
         self._answers.refresh()
         labelled, order = self._answers.labelled.reviewed(self.file.read()), self._answers.order
-        given = standing_verdicts(labelled.entries, self._kind)
+        standing = standing_verdicts(labelled.entries, self._kind)
+        given = {key: entry for key, entry in standing.items() if key in order}
         self._dealt = [key for key in self._dealt if key in order and key not in given]
         fresh = (key for key in order if key not in given and key not in self._dealt)
         self._dealt += list(islice(fresh, max(_AHEAD - len(self._dealt), 0)))

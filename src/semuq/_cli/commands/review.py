@@ -22,9 +22,7 @@ def review(
     file: Annotated[Path, typer.Argument(help="Rows with answers. It is never written to.")],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output", "-o", help="The calibration to make.", show_default="NAME.calibration.json"
-        ),
+        typer.Option("--output", "-o", help="The calibration to make.", show_default="beside FILE"),
     ] = None,
     order: Annotated[
         Order, typer.Option(help="doubtful is for triage: its labels never certify.")

@@ -66,9 +66,12 @@ function providersFailure(status, said, whose) {
   return new Failure(message, { advice, needsKey: status === 401 && whose === "caller", status });
 }
 
+/** Long whole numbers keep their digits, or two different ids could look the same. */
 function parsed(text) {
+  const exact = (_, value, { source } = {}) =>
+    /^-?\d{16,}$/.test(source) ? JSON.rawJSON(source) : value;
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, exact);
   } catch {
     return null;
   }

@@ -62,7 +62,8 @@ export class Boxes {
     if (!text || others.length) return [];
     try {
       const list = JSON.parse(text);
-      return Array.isArray(list) ? list.filter((one) => typeof one === "string") : [];
+      const isTexts = Array.isArray(list) && list.every((one) => typeof (one ?? "") === "string");
+      return isTexts ? list.filter(Boolean) : [];
     } catch {
       return text.split("\n").filter((line) => line.trim());
     }

@@ -114,7 +114,7 @@ function showState() {
   byId("ask").hidden = !asking();
   byId("no-upstream").hidden = !lacksUpstream();
   byId("waiting").hidden = byId("cancel").hidden = !pending;
-  byId("example").hidden = Boolean(pending);
+  byId("example").ariaDisabled = Boolean(pending);
   byId("submit").textContent = asking() ? "Ask" : "Score";
   // Not `disabled`, which would drop the keyboard's focus.
   byId("submit").ariaDisabled = Boolean(pending) || lacksUpstream();
@@ -159,6 +159,7 @@ document.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
 byId("cancel").addEventListener("click", () => pending?.abort());
 byId("example").addEventListener("click", async () => {
   await connected;
+  if (pending) return;
   if (swapExample(settings) && !asking()) form.requestSubmit();
   showState();
 });

@@ -54,9 +54,10 @@ function headline({ uncertainty, accept, flags, withheld }, groups, { traits }) 
   return ["", groups.length > 1 ? "The answers differ" : "The other answers agree"];
 }
 
-function whyNot({ reason, message }, { traits }) {
+function whyNot({ reason, message }, { traits, calibration }) {
+  const fewest = calibration?.rounds[0] || traits.min_samples || 1;
   const inThePagesWords = {
-    too_few_samples: `Give at least ${count(Math.max(traits.min_samples, 1), "other answer")}.`,
+    too_few_samples: `Give at least ${count(fewest, "other answer")}.`,
     no_context: "Give at least one passage to check the answer against.",
     no_answer: "Give the answer to check.",
   };
