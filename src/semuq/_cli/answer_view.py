@@ -1,13 +1,15 @@
 """An answer, its score and the reasons, for a terminal."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from semuq._answer import Answer
+from semuq._answer import Answer, row_of
 from semuq._cli.display import console, plain
+from semuq._cli.score_display import evidence_lines, said
 from semuq._codes import Flag
 from semuq._results import Explanation
 
@@ -22,12 +24,14 @@ def show_answer(answer: Answer) -> None:
 
 
 def _lines(answer: Answer) -> Iterator[tuple[str, RenderableType]]:
-    yield "Answer", _text(answer.answer or "(none)")
+    yield "Answer", _text(said(answer.answer_call or answer.answer) or "(none)")
     if answer.uncertainty is None:
         yield "Uncertainty", _text(f"no score: {answer.message} ({answer.reason})")
     else:
         scale = f"({answer.method}; higher is less certain, and it is not a probability)"
         yield "Uncertainty", Text.assemble((f"{answer.uncertainty:.3f} ", "bold"), (scale, "dim"))
+    if answer.parts:
+        yield "Parts", _text(", ".join(f"{name} {part:.2f}" for name, part in answer.parts.items()))
     if answer.accept is not None:
         verdict = ("accept", "bold green") if answer.accept else ("do not accept", "bold red")
         chance = "" if answer.p_correct is None else f" ({answer.p_correct:.0%} likely to be right)"
@@ -39,8 +43,8 @@ def _lines(answer: Answer) -> Iterator[tuple[str, RenderableType]]:
         yield from _reasons(answer.explanation)
 
     samples = _grid()
-    for number, sample in enumerate(answer.samples, start=1):
-        samples.add_row(Text(str(number), "dim"), _text(sample or "(missing)"))
+    for number, sample in enumerate(row_of(answer)["samples"], start=1):
+        samples.add_row(Text(str(number), "dim"), _text(said(sample) or "(missing)"))
     if answer.samples:
         yield "Samples", samples
     yield (
@@ -50,10 +54,15 @@ def _lines(answer: Answer) -> Iterator[tuple[str, RenderableType]]:
 
 
 def _reasons(explanation: Explanation) -> Iterator[tuple[str, RenderableType]]:
-    yield "Most agreed", _text(explanation.consensus)
+    if explanation.groups:
+        yield "Most agreed", _text(explanation.consensus)
+    if explanation.focus:
+        yield "Focus", _text(", ".join(span.text for span in explanation.focus))
     if explanation.unsupported:
         words = dict.fromkeys(span.text for span in explanation.unsupported)
         yield "Unsupported", _text(", ".join(words), "yellow")
+    if lines := list(evidence_lines(asdict(explanation))):
+        yield "Disputed", _text("\n".join(lines))
     if len(explanation.sentences) > 1:
         sentences = _grid()
         ranked = sorted(explanation.sentences, key=lambda sentence: -sentence.uncertainty)
@@ -67,7 +76,8 @@ def _reasons(explanation: Explanation) -> Iterator[tuple[str, RenderableType]]:
         start = _text(" ".join(group.text.split()))
         start.truncate(100, overflow="ellipsis")
         groups.add_row(f"{group.share:.0%}", start)
-    yield "Groups", groups
+    if explanation.groups:
+        yield "Groups", groups
 
 
 def _grid() -> Table:

@@ -48,14 +48,15 @@ def table_lines(scored: Iterable[tuple[Record, dict[str, Any]]], width: int) -> 
         fields = record.fields
         name = record.place if fields.get("id") is None else fields["id"]
         score = "-" if result["uncertainty"] is None else f"{result['uncertainty']:.3f}"
-        texts = [message_text(fields.get("question")), _said(fields.get("answer"))]
+        texts = [message_text(fields.get("question")), said(fields.get("answer"))]
         notes = result["reason"] or " ".join(result["flags"])
         yield _line([name, score, *decision.values(), *texts, notes], widths)
         for detail in _details(result):
             yield _line(["", detail], [_ID_WIDTH, width - _ID_WIDTH - 3])
 
 
-def _said(answer: Any) -> str:
+def said(answer: Any) -> str:
+    """A reply's text, or its tool calls."""
     if not isinstance(answer, dict):
         return str(answer or "")
     return " ".join(f"{call.name}({call.arguments})" for call in read_reply(answer).calls)
@@ -78,15 +79,18 @@ def _details(result: dict[str, Any]) -> Iterator[str]:
         for name in ("focus", "unsupported"):
             if spans := explanation[name]:
                 yield f"{name}: " + "; ".join(span["text"] for span in spans)
-        for field in disputed_fields(explanation):
-            others = (
-                f", or {as_json(o['value'])} ({o['share']:.0%})" for o in field["alternatives"]
-            )
-            said = f"{field['path']}: {as_json(field['value'])}{''.join(others)}"
-            yield f"{field['uncertainty']:.2f} {said}"
-        for sentence in explanation["sentences"]:
-            if (source := sentence["source"]) and source["contradicts"]:
-                yield f"passage {source['passage'] + 1} says: {source['text']}"
+        yield from evidence_lines(explanation)
+
+
+def evidence_lines(explanation: dict[str, Any]) -> Iterator[str]:
+    """The fields that samples dispute, and the passages that contradict the answer."""
+    for field in disputed_fields(explanation):
+        others = (f", or {as_json(o['value'])} ({o['share']:.0%})" for o in field["alternatives"])
+        values = f"{as_json(field['value'])}{''.join(others)}"
+        yield f"{field['uncertainty']:.2f} {field['path']}: {values}"
+    for sentence in explanation["sentences"]:
+        if (source := sentence["source"]) and source["contradicts"]:
+            yield f"passage {source['passage'] + 1} says: {source['text']}"
 
 
 def _line(cells: list[Any], widths: list[int]) -> str:

@@ -57,7 +57,8 @@ class Judge(Method):
     version = 1
     title = "LLM judge"
     min_samples = 0
-    uses_answer = needs_answer = takes_calls = one_scale = heavy = calls_llm = True
+    uses_answer = needs_answer = takes_calls = takes_context = True
+    one_scale = heavy = calls_llm = True
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup

@@ -23,6 +23,10 @@ def ask(
         Literal["first", "best"] | None,
         typer.Option(help="Show the first reply, or the best-supported one.", show_default="first"),
     ] = None,
+    provider_tools: Annotated[
+        bool,
+        typer.Option("--provider-tools", help="Sample even if the provider's own tools may act."),
+    ] = False,
     as_json: options.JsonOption = False,
     *,
     llm: LlmOptions,
@@ -34,7 +38,7 @@ def ask(
 
     question = sys.stdin.read().strip() if question == "-" else question
     llm.update(context=context, reply=reply, device=setup_of(scorer).device)
-    answer = _ask.ask(question, scorer=scorer, explain=True, **llm)
+    answer = _ask.ask(question, scorer=scorer, provider_tools=provider_tools, explain=True, **llm)
     if error := answer.sampling.get("error"):
         note(f"Some samples failed: {error}")
     if as_json:
