@@ -13,6 +13,7 @@ import semuq
 from semuq._calibration.certifying import Goal
 from semuq._calibration.guarantee import candidates, certify
 from semuq._calibration.looks import looks
+from semuq._calibration.significance import fewest_rows
 from semuq._evaluation.calibrating import Calibrator
 from semuq._labels.labelled import read_verdicts
 from semuq._labels.verdict_file import Entry, VerdictFile, standing_verdicts
@@ -131,8 +132,13 @@ def test_the_looks_rise_reach_the_last_row_and_share_one_chance(risk, confidence
     first = list(islice(looks(risk, confidence, pool, at_once), 40))
     counts = [look.labels for look in first]
     assert counts == sorted(set(counts))
-    assert pool in counts or not pool
+    assert pool in counts or pool < fewest_rows(risk, 1 - (1 - confidence) * 3 / 4)
     assert sum(1 - look.confidence for look in first) <= 1 - confidence + 1e-12
+
+
+def test_no_look_is_spent_on_a_file_that_is_too_short_to_pass():
+    assert next(looks(0.1, 0.95, pool=20)) == (116, pytest.approx(1 - 0.05 / 3))
+    assert next(looks(0.1, 0.95, pool=40)) == (40, pytest.approx(1 - 0.05 * 3 / 4))
 
 
 def test_stopping_at_the_first_pass_keeps_the_guarantee_only_with_the_looks():

@@ -117,6 +117,8 @@ def why_not_certified(
         lines.append("With their repeats, {1:,} of {0:,} are wrong.".format(*first.with_repeats))
     elif needed := _rows_needed(first, rows, risk, confidence):
         lines.append(f"More rows would help: about {needed:,} in all, if that rate holds.")
+    elif first.accepted < (fewest := fewest_rows(risk, confidence)):
+        lines.append(f"That is too few to tell: even with none wrong, it takes {fewest:,}.")
     else:
         lines.append(
             "At that rate more rows will not help: the model is often wrong even when its score "

@@ -30,8 +30,10 @@ def looks(risk: float, confidence: float, pool: int, at_once: bool = False) -> I
     """
     left, last = 1 - confidence, -1
     labels = 0 if at_once else _FIRST * fewest_rows(risk, confidence)
+    if not at_once and pool < fewest_rows(risk, 1 - left * _SPENT_ON_ALL):
+        pool = 0  # so few could not pass
     while True:
-        labels = pool if last < pool < labels and pool else labels
+        labels = pool if max(last, 0) < pool < labels else labels
         spent = left * (_SPENT_ON_ALL if labels == pool else _SPENT)
         yield Look(labels, 1 - spent)
         left, last = left - spent, labels
