@@ -41,9 +41,9 @@ def main() -> None:
         ]
         gain, error = (best - first).mean(), 1.96 * (best - first).std() / len(rows) ** 0.5
         print(
-            f"| `{name}` | {len(rows)} | {first.mean():.1%} | {best.mean():.1%} | {100 * gain:+.1f} "
-            f"points ({100 * (gain - error):+.1f} to {100 * (gain + error):+.1f}) | "
-            f"{np.mean(some):.1%} |"
+            f"| `{name}` | {len(rows)} | {first.mean():.1%} | {best.mean():.1%} | "
+            f"{100 * gain:+.1f} points ({100 * (gain - error):+.1f} to {100 * (gain + error):+.1f}) "
+            f"| {np.mean(some):.1%} |"
         )
 
 

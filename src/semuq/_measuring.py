@@ -1,11 +1,13 @@
 """Run a method on rows, under every rule about when a row gets no score."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TypeVar
 
 from semuq._codes import Flag, Reason
+from semuq._errors import ModelError
 from semuq._methods.base import Measure, Method
 from semuq._replies import is_blank
 from semuq._results import Explanation, Result, Sentence, Span
@@ -69,12 +71,20 @@ def _lacks_samples(method: Method, row: Row) -> Obstacle | None:
     return None
 
 
-def _refuses(row: Row) -> bool:
+@cache
+def _finder_of_refusals() -> Callable[[str, str | None], bool]:
     from semuq._methods.match.v1.refusals import without_declining
+    from semuq._methods.match.v2.reading import declines
 
-    def declines(text: str, question: str | None) -> bool:
-        return without_declining(text) is not None
+    try:
+        declines("No.", None)
+    except ModelError:  # someone with models of their own may have no way to the hub
+        return lambda text, _: without_declining(text) is not None
+    return declines
 
+
+def _refuses(row: Row) -> bool:
+    declines = _finder_of_refusals()
     refusals = {t for t in {row.answer, *row.samples} if t and declines(t, row.question)}
     return row.answer in refusals or 2 * sum(t in refusals for t in row.samples) > len(row.samples)
 
