@@ -10,6 +10,7 @@ DEFAULT_METHOD = "match"
 # Name -> "module:class" of each released version, oldest first. A version is never removed.
 METHODS = {
     "match": (".match.v1:Match", ".match.v2.method:Match"),
+    "logprob": (".logprob:Logprob",),
     "judge": (".judge:Judge",),
     "ground": (".ground:Ground",),
     "seu": (".seu:SEU",),
