@@ -144,7 +144,7 @@ def test_an_answer_whose_check_failed_is_recorded_without_a_score(adaptive, tmp_
         client.chat()
         upstream.script = lambda request: error(402) if is_sample(request) else "Lima"
         client.chat(messages=[{"role": "user", "content": "Where else?"}])
-    rows = list(semuq.read_rows(record))
+    rows = [json.loads(line) for line in record.read_text().splitlines()]
     assert [(row["reason"], row["withheld"]) for row in rows] == [
         (None, False),
         ("sampling_failed", True),
