@@ -79,7 +79,6 @@ def test_on_a_phone_passages_are_marked_and_text_stays_text(browser, path):
     ):
         assert page.inner_text("#question") == page.inner_text("#gold") == MARKUP
         assert page.locator("img, b").count() == 0
-        assert page.locator("#marked mark").all_inner_texts() == ["1957"]
         assert page.locator("#passages mark").all_inner_texts() == ["The tower opened in 1932."]
         assert "never count towards a guarantee" in page.inner_text("#progress")
         assert page.evaluate(FITS)

@@ -128,7 +128,7 @@ function rivals(texts, most = BRIEF) {
   const distinct = [...new Set(texts.map((text) => shortened(text, most)))];
   const named = distinct.slice(0, MOST_RIVALS).map((text) => element("bdi", {}, text));
   const all = distinct.length > MOST_RIVALS ? [...named, "something else"] : named;
-  return all.map((one, at) => [at > 0 && (at === all.length - 1 ? " or " : ", "), one]);
+  return all.map((one, at) => [at > 0 && " or ", one]);
 }
 
 /** What was given and not used, what is lacking, and the result's flags. */
