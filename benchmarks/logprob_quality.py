@@ -38,9 +38,8 @@ def main():
         print(
             f"\n{path.name}: {len(rows)} answers, {fmean(r['correct'] for r in rows):.0%} right\n"
         )
-        print(
-            "| Score | AUROC (95% interval) | Right, below 0.5 | Wrong, below 0.5 |\n|---|---|---|---|"
-        )
+        print("| Score | AUROC (95% interval) | Right, below 0.5 | Wrong, below 0.5 |")
+        print("|---|---|---|---|")
         for score in ("focus", "lowest", "mean", "margin", "entropy"):
             report(score, Scorer("logprob", options={"score": score}), rows)
         report("numbers alone", Scorer("logprob"), list(map(numbers_alone, rows)))

@@ -28,7 +28,10 @@ def cases(scorer, path, show):
             worst = max(other.explanation.fields, key=lambda field: field.uncertainty)
             records += 1
             named += row["disputed"] in worst.path
-    print(f"{path}: {passed} of {len(rows)} pass; the worst field is the disputed one in", end=" ")
+    print(
+        f"{path.parent.name}: {passed} of {len(rows)} pass; the worst field is the disputed one in",
+        end=" ",
+    )
     print(f"{named} of {records}")
 
 
@@ -59,12 +62,17 @@ def main():
     parser.add_argument("--unseen", action="store_true", help="also the cases in unseen/")
     options = parser.parse_args()
     scorer = Scorer("match@2")
-    cases(scorer, options.data / "cases" / "structured.jsonl", show=True)
+    cases(scorer, Path(__file__).parent / "cases" / "structured.jsonl", show=True)
     if options.unseen:
         cases(scorer, Path(__file__).parent / "unseen" / "structured.jsonl", show=False)
-    for name in ("cruxeval-output-gpt4", "pii-json-gpt4o-mini"):
-        by_row(scorer, name, rows := read_set(options.data, name))
-    by_field(scorer, rows)
+    by_row(scorer, "cruxeval-output-gpt4", read_set(options.data, "cruxeval-output-gpt4"))
+    try:
+        records = read_set(options.data, "pii-json-gpt4o-mini")
+    except FileNotFoundError:
+        print("pii-json-gpt4o-mini is not in the data folder, so it is left out")
+    else:
+        by_row(scorer, "pii-json-gpt4o-mini", records)
+        by_field(scorer, records)
 
 
 if __name__ == "__main__":

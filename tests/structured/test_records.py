@@ -173,6 +173,7 @@ def test_without_an_answer_the_commonest_sample_is_scored():
 
 
 WEATHER = [("weather", {"city": "Oslo"}), ("weather", {"city": "Rome"}), ("clock", "")]
+EVERY_PATH = ["/weather", "/weather/0/city", "/weather/1/city", "/clock"]
 
 
 @pytest.mark.parametrize(
@@ -183,8 +184,8 @@ WEATHER = [("weather", {"city": "Oslo"}), ("weather", {"city": "Rome"}), ("clock
         (calls(*WEATHER[:2]), ["/clock"]),
         (calls(*WEATHER, ("pay", {"n": 1})), ["/pay"]),
         (calls(("weather", {"city": "Roma"}), *WEATHER[::2]), ["/weather/1/city"]),
-        (calls(("weather", '{"city": "Os')), ["", "/weather/0/city", "/weather/1/city", "/clock"]),
-        ("It is sunny.", ["", "/weather/0/city", "/weather/1/city", "/clock"]),
+        (calls(("weather", '{"city": "Os')), EVERY_PATH),
+        ("It is sunny.", EVERY_PATH),
     ],
 )
 def test_tool_calls(sample, paths):

@@ -188,7 +188,8 @@ class _Reader:
     def _differences(self, ours: Any, document: Any, sample: _Reply) -> list[Difference]:
         comparison = Comparison(self._row.question)
         if (theirs := self._read_once(sample)) is _UNREADABLE:
-            return [Difference((), document, sample.shown())]
+            parts = {(name,): made for name, made in document.items()} if self._kind is None else {}
+            return [Difference(*part, sample.shown()) for part in (parts or {(): document}).items()]
         if sample.calls:
             comparison.calls(ours, theirs, self._row.tools or {})
         else:
