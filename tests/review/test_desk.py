@@ -7,10 +7,10 @@ import semuq
 from semuq._labels.judges import STRING_JUDGE
 from semuq._labels.llm_judge import choose_judge
 from semuq._labels.verdict_file import VerdictFile
-from semuq._review import answers
+from semuq._review import answers, app
 from support.endpoint import Endpoint, call, error
 from support.reviewing import desk_for, label, reviewing, unlabelled, write_rows
-from support.serving import ROW, match_scorer, until
+from support.serving import ROW, match_scorer, running, until
 
 
 @pytest.fixture
@@ -197,3 +197,20 @@ def test_the_routes_refuse_other_origins_wrong_keys_and_bad_verdicts(path):
         assert label(client, lambda card: "right")["tally"] == {"right": 1}
     with reviewing(desk_for(path)) as client:
         assert client.get("/v1/review", headers={"host": "rebound.test"}).status_code == 403
+
+
+@pytest.mark.parametrize(("host", "keyed"), [("127.0.0.1", False), ("0.0.0.0", True)])
+def test_a_page_that_other_machines_could_reach_gets_a_key_in_its_link(
+    path, monkeypatch, host, keyed
+):
+    def serve(built, listener, ready):  # on loopback, whichever address was bound
+        with running(built) as client:
+            ready(client.url)
+            key = links[0].partition("#")[2] or "none"
+            assert client.get("/v1/review").status_code == (401 if keyed else 200)
+            assert client.get("/v1/review", headers={"x-api-key": key}).status_code == 200
+
+    links = []
+    monkeypatch.setattr(app, "serve", serve)
+    app.run(desk_for(write_rows(path, [ROW])), (host, 0), None, print, links.append)
+    assert ("#" in links[0]) == keyed
