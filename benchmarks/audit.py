@@ -1,7 +1,7 @@
 """An audit's false alarms, and what it takes to notice more errors or other traffic."""
 
 import numpy as np
-from calibration import ROUNDS, score_set
+from calibration import ROUNDS, score_set, table_head, table_row
 from common import arguments, read_set
 
 import semuq
@@ -24,7 +24,7 @@ def alarms(rule: tuple, evidence: object, standings: np.ndarray, rng: np.random.
     return [each in ("drifted", "broken") for each in found]
 
 
-def simulate(scored: dict, rounds: tuple[int, ...], runs: int) -> None:
+def simulate(title: str, scored: dict, rounds: tuple[int, ...], runs: int) -> None:
     rng = np.random.default_rng(0)
     standings = {name: each[0][:, -len(rounds) :] for name, each in scored.items()}
     own, correct = standings[CALIBRATED], scored[CALIBRATED][1]
@@ -38,21 +38,22 @@ def simulate(scored: dict, rounds: tuple[int, ...], runs: int) -> None:
                 newer = rng.choice(standings[name], count)
                 raised[name, count].append(alarms(passed.rule, evidence, newer, rng))
     for (name, count), each in raised.items():
-        bare, labelled = np.mean(each, axis=0)
-        print(f"  {count:5} rows of {name}: no labels {bare:.1%}, labels at the risk {labelled:.1%}")
+        shares = (f"{share:.1%}" for share in np.mean(each, axis=0))
+        table_row(title, "The same" if name == CALIBRATED else f"`{name}`", count, *shares)
 
 
 def labels_to_notice(risk: float, runs: int) -> None:
     """The labelled accepted answers at which twice the risk is first called broken that often."""
-    rng, wanted, count = np.random.default_rng(0), [0.8, 0.95], 0
+    rng, found, count = np.random.default_rng(0), {}, 0
     step = round(1 / risk)
-    while wanted:
+    while len(found) < 2:
         count += step
         wrong, times = np.unique(rng.binomial(count, 2 * risk, runs), return_counts=True)
         power = times[[ErrorRate.of(count, k, risk).is_too_high() for k in wrong]].sum() / runs
-        if power >= wanted[0]:
-            print(f"  risk {risk}: {count} labels notice it in {power:.0%} of audits")
-            wanted.pop(0)
+        found |= {
+            wanted: count for wanted in (0.8, 0.95) if power >= wanted and wanted not in found
+        }
+    table_row(risk, *found.values())
 
 
 def main() -> None:
@@ -61,10 +62,12 @@ def main() -> None:
     args = parser.parse_args()
     scorer = semuq.Scorer()
     scored = {name: score_set(scorer, read_set(args.data, name)) for name in (CALIBRATED, OTHER)}
+    table_head(
+        "Calibration", "Newer rows", "Rows", "Alarms, no labels", "Alarms, labels at the risk"
+    )
     for title, rounds in (("fixed", ROUNDS[-1:]), ("adaptive", ROUNDS)):
-        print(f"Alarms, with a {title} calibration on {ROWS} rows of {CALIBRATED}")
-        simulate(scored, rounds, args.runs)
-    print("An error rate of twice the risk")
+        simulate(title, scored, rounds, args.runs)
+    table_head("Risk", "Noticed in 80% of audits", "In 95%")
     for risk in (0.2, 0.1, 0.05, 0.01):
         labels_to_notice(risk, 20_000)
 

@@ -25,6 +25,16 @@ TRIALS = (
 )
 
 
+def table_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def table_head(*names: str) -> None:
+    print()
+    table_row(*names)
+    print("|---" * len(names) + "|")
+
+
 def score_set(
     scorer: semuq.Scorer, rows: list[dict[str, Any]], rounds: tuple[int, ...] = ROUNDS
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +61,7 @@ def hindsight(final: np.ndarray, correct: np.ndarray, risk: float) -> float:
 
 
 def guarantee(
-    standings: np.ndarray, correct: np.ndarray, risk: float, size: int, splits: int
+    title: str, standings: np.ndarray, correct: np.ndarray, risk: float, size: int, splits: int
 ) -> None:
     """Rows are drawn with replacement, so a rule's error on the whole set is its true error."""
     best = hindsight(standings[:, -1], correct, risk)
@@ -66,10 +76,8 @@ def guarantee(
                     accepted = replay(chosen.rule, scores)[0]
                     records[kind, seed] = 1, 1 - correct[accepted].mean() > risk, accepted.mean()
         (certified, broken, share), (_, naive_broken, _) = records.mean(axis=1)
-        print(
-            f"  {name:8} certified {certified:.1%}, broken {broken:.1%} "
-            f"(naive {naive_broken:.1%}), accepts {share:.1%} (best in hindsight {best:.1%})"
-        )
+        shares = (f"{each:.1%}" for each in (certified, broken, naive_broken, share, best))
+        table_row(f"`{title}`", risk, size, name, *shares)
 
 
 def calibration_error(final: np.ndarray, correct: np.ndarray, splits: int) -> np.ndarray:
@@ -104,18 +112,28 @@ def main() -> None:
     scorer = semuq.Scorer(args.method)
     scored = {name: score_set(scorer, read_set(args.data, name)) for name in SETS}
 
+    table_head(
+        "Set",
+        "Risk",
+        "Rows",
+        "Sampling",
+        "Certified",
+        "Broken",
+        "Naive, broken",
+        "Accepted",
+        "Best",
+    )
     for name, risk, size in TRIALS:
-        print(f"{name}, risk {risk}, {size} rows")
-        guarantee(*scored[name], risk, size, args.splits)
+        guarantee(name, *scored[name], risk, size, args.splits)
+    table_head("Set", "Expected calibration error", "Draws above 0.05")
     for name in LLAMA2:
         errors = calibration_error(scored[name][0][:, -1], scored[name][1], args.splits)
-        print(
-            f"{name}: ECE {errors.mean():.3f}, above 0.05 in {(errors > 0.05).mean():.0%} of splits"
-        )
-    stopping = {name: early_stopping(scored[name][0], args.splits) for name in SETS}
-    stopping["mean"] = np.mean(list(stopping.values()), axis=0)
+        table_row(f"`{name}`", f"{errors.mean():.3f}", f"{(errors > 0.05).mean():.0%}")
+    stopping = {f"`{name}`": early_stopping(scored[name][0], args.splits) for name in SETS}
+    stopping["**Mean**"] = np.mean(list(stopping.values()), axis=0)
+    table_head("Set", "Mean samples", "Same decision")
     for name, (samples, same) in stopping.items():
-        print(f"{name}: {samples:.2f} samples, the same decision on {same:.1%}")
+        table_row(name, f"{samples:.1f}", f"{same:.1%}")
 
 
 if __name__ == "__main__":

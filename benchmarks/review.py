@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 import numpy as np
-from calibration import score_set
+from calibration import score_set, table_head, table_row
 from common import arguments, read_set
 
 import semuq
@@ -32,22 +32,24 @@ def review(scores: np.ndarray, wrong: np.ndarray, risk: float, tests: list, seed
 def compare(name: str, scores: np.ndarray, wrong: np.ndarray, risk: float, runs: int) -> None:
     planned = list(takewhile(lambda look: look.labels <= POOL, looks(risk, 0.95, POOL)))
     eager = [(labels, 0.95) for labels in range(20, POOL + 1, 20)]
-    print(f"{name}, risk {risk}")
-    for title, tests in (("planned looks", planned), ("every 20 labels", eager)):
+    for title, tests in (("as planned", planned), ("every 20 labels", eager)):
         done = np.array([review(scores, wrong, risk, tests, seed) for seed in range(runs)])
         certified, broken = done[:, :2].mean(axis=0)
-        labels = np.nanmedian(done[:, 2]) if certified else np.nan
-        print(f"  {title:16} certified {certified:.1%}, broken {broken:.1%}, {labels:.0f} labels")
+        labels = f"{np.nanmedian(done[:, 2]):.0f}" if certified else ""
+        table_row(name, risk, title, f"{certified:.1%}", f"{broken:.1%}", labels)
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--runs", type=int, default=400)
     args = parser.parse_args()
+    table_head("Set", "Risk", "Tested", "Certified", "Broken", "Median labels")
     for name, risk in TRIALS:
         standings, correct = score_set(semuq.Scorer(), read_set(args.data, name), (10,))
-        compare(name, standings, 1.0 - correct, risk, args.runs)
-    compare("every rule wrong 10.1%", standings, np.full(len(standings), 0.101), 0.1, args.runs)
+        compare(f"`{name}`", standings, 1.0 - correct, risk, args.runs)
+    compare(
+        "Every threshold 10.1% wrong", standings, np.full(len(standings), 0.101), 0.1, args.runs
+    )
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import semuq
+from semuq import audit
 from semuq._calibration.audit import ErrorRate
 from semuq._calibration.significance import p_same_share, rate_interval
-from semuq._evaluation.auditing import audit
 from support.calibrated import labelled_rows
 from support.cli import run
 
@@ -20,7 +20,8 @@ RELEASED = Path(__file__).parents[1] / "release" / "calibrations"
 
 @pytest.fixture(scope="module", params=[False, True], ids=["fixed", "adaptive"])
 def calibration(request):
-    return semuq.calibrate(labelled_rows(sampling={"model": "small"}), adaptive=request.param)
+    rows = labelled_rows(sampling={"model": "small"})
+    return semuq.calibrate(rows, scorer=semuq.Scorer("match@1"), adaptive=request.param)
 
 
 def newer(count=300, **changes):
@@ -28,7 +29,7 @@ def newer(count=300, **changes):
 
 
 def spoiled(count=300):
-    """A third of the answers about one topic become wrong, and their scores stay."""
+    """Half of the answers about one topic become wrong, and their scores stay."""
     rows = [row | {"topic": "ab"[row["id"] % 2]} for row in newer(count)]
     return [row | {"correct": False} if row["id"] % 4 == 1 else row for row in rows]
 
@@ -112,6 +113,7 @@ def test_mistakes_are_named(calibration):
         replace(calibration, risk=1)
 
 
+@pytest.mark.slow
 def test_the_command_exits_with_0_3_or_1(tmp_path):
     for name, rows in (("good", newer(80)), ("bad", spoiled(200))):
         (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))

@@ -12,6 +12,8 @@ from support.cli import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 LLM = {"model": "small", "temperature": 1.0}
+# Seeded rows get the same scores for good only from a released version.
+SEALED = semuq.Scorer("match@1")
 
 
 def sums(numbers, right=True, **fields):
@@ -46,7 +48,7 @@ def test_honest_files_with_no_blank_or_with_both_verdicts_still_work():
     for row in rows[::2]:
         row["correct"] = None
     with pytest.warns(UserWarning, match="300 of 600 rows have no verdict"):
-        assert semuq.calibrate(rows, risk=0.2).evidence.rows == 300
+        assert semuq.calibrate(rows, scorer=SEALED, risk=0.2).evidence.rows == 300
 
 
 def test_gold_shows_that_nearly_all_wrong_answers_were_left_unmarked():
@@ -89,7 +91,9 @@ def test_copies_and_near_copies_count_once(copy):
 
 def test_a_file_given_three_times_gives_the_same_calibration():
     rows = labelled_rows(200)
-    assert semuq.calibrate(rows * 3, risk=0.2) == semuq.calibrate(rows, risk=0.2)
+    assert semuq.calibrate(rows * 3, scorer=SEALED, risk=0.2) == semuq.calibrate(
+        rows, scorer=SEALED, risk=0.2
+    )
 
 
 def test_one_instruction_over_many_passages_is_many_questions():
@@ -117,12 +121,12 @@ def test_labels_on_the_top_of_a_sorted_sheet_are_refused():
     for row in rows[100:-50]:
         row["correct"] = None
     with pytest.raises(CalibrationError, match="not a fair draw"):
-        semuq.calibrate(rows, risk=0.3)
+        semuq.calibrate(rows, scorer=SEALED, risk=0.3)
 
 
 def test_a_file_sorted_by_its_verdicts_is_split_fairly():
     rows = sorted(labelled_rows(), key=lambda row: row["correct"])
-    evidence = semuq.calibrate(rows, risk=0.2, adaptive=True).evidence
+    evidence = semuq.calibrate(rows, scorer=SEALED, risk=0.2, adaptive=True).evidence
     assert evidence.wrong > 0
     assert evidence.accepted / evidence.certifying_rows == pytest.approx(
         evidence.accepted_share, abs=0.06
@@ -194,13 +198,13 @@ def test_an_answer_that_is_its_own_first_sample_is_pointed_out():
         row["answer"] = row["samples"][0]
     assert {row["answer"] for row in rows} == set(CITIES)
     with pytest.warns(UserWarning, match="its own first sample"):
-        semuq.calibrate(rows, risk=0.3)
+        semuq.calibrate(rows, scorer=SEALED, risk=0.3)
 
 
 def test_the_best_reply_gets_a_verdict_of_its_own():
     """The first reply is right, and is outvoted."""
     rows = [{**row, "samples": ["-1"] * 3, "gold": row["answer"]} for row in RIGHT]
-    with pytest.raises(CalibrationError, match="40 are wrong"):
+    with pytest.raises(CalibrationError, match=r"Of the (\d+) most certain answers, \1 are wrong"):
         semuq.calibrate(rows, reply="best")
     with pytest.raises(semuq.InputError, match="need 'gold'"):
         semuq.calibrate(RIGHT, reply="best")

@@ -6,6 +6,11 @@ import pytest
 
 import semuq
 from semuq._evaluation import shared_nli
+from semuq._evaluation.panel import Panel
+from semuq._evaluation.stored import stored_trial
+from semuq._labels.labelled import read_labelled
+from semuq._methods.base import Setup
+from semuq._report.table import Table
 from support.cli import run
 from support.nli import ScriptedNli, same_last_word
 
@@ -90,6 +95,15 @@ def test_scorers_can_be_compared_with_each_other():
     mean = semuq.Scorer("gnll", options={"likelihood": "mean"})
     found = semuq.evaluate(rows, ["gnll", mean])["methods"]
     assert {name: each["auroc"] for name, each in found.items()} == {"gnll": 0, "gnll #2": 1}
+
+
+def test_two_versions_of_a_method_are_compared_and_reported_apart(tmp_path):
+    file = write(tmp_path / "a.jsonl", sampled_rows())
+    panel = Panel(["match@1", "match"], Setup(options={"match@2": {"reader": "fast"}}))
+    trial = stored_trial("a", read_labelled(file, panel.methods, None, None), panel)
+    assert [(d.first, d.second) for d in trial.differences] == [("match@1", "match@2")]
+    assert trial.methods["match@2"].settings["options"]["reader"] == "fast"
+    assert Table([trial]).header[-2:] == ["match@1", "match@2"]
 
 
 def test_verdicts_come_from_correct_unless_a_judge_is_named_or_there_is_none():

@@ -120,6 +120,17 @@ def test_nothing_is_paid_for_twice_and_a_new_method_needs_no_new_samples(study, 
     assert more.trials[0].methods["se"].auroc == 1
 
 
+def test_a_method_keeps_the_version_that_the_folder_began_with(study):
+    def versions(*methods):
+        found = study(server, methods=methods)[0].trials[0].methods
+        return [each.settings["method_version"] for each in found.values()]
+
+    with Endpoint(llm) as server:
+        assert versions("match@1") == versions("match") == [1]
+        assert versions("match", "match@2") == [1, 2]
+        assert versions("match") == [1]
+
+
 def test_a_larger_m_draws_only_the_samples_that_are_lacking(study, tmp_path):
     with Endpoint(llm) as server:
         study(server, methods=["gnll"])

@@ -22,7 +22,7 @@ from support.calibrated import labelled_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS = labelled_rows(500, samples=4)
-RISK = 0.2
+RISK, SCORER = 0.2, semuq.Scorer("match@1")
 
 
 def write(path, rows):
@@ -31,7 +31,7 @@ def write(path, rows):
 
 
 def read(path):
-    return read_verdicts(path, [method_of(semuq.Scorer())], None, None, default_judge=False)
+    return read_verdicts(path, [method_of(SCORER)], None, None, default_judge=False)
 
 
 def label(path, count, kind="fair", verdict=None):
@@ -47,18 +47,18 @@ def data(tmp_path):
 
 
 def test_a_review_ends_in_the_calibration_that_calibrate_then_makes(data):
-    before, calibrator = data.read_bytes(), Calibrator(semuq.Scorer(), Goal(RISK))
+    before, calibrator = data.read_bytes(), Calibrator(SCORER, Goal(RISK))
     progress = calibrator.labels_needed(read(data))
     assert (progress.labels, progress.needed, progress.left) == (0, 56, 500)
     label(data, 55)
     with pytest.raises(semuq.CalibrationError, match="the next needs 1 more"):
-        semuq.calibrate(data, risk=RISK)
+        semuq.calibrate(data, scorer=SCORER, risk=RISK)
     while (progress := calibrator.labels_needed(read(data))).needed:
         label(data, progress.needed)
     assert progress.labels < 300
     label(data, 3)
     with pytest.warns(UserWarning, match=f"Tested on the first {progress.labels} of"):
-        assert semuq.calibrate(data, risk=RISK) == progress.study.calibration
+        assert semuq.calibrate(data, scorer=SCORER, risk=RISK) == progress.study.calibration
     assert data.read_bytes() == before
 
 
@@ -67,16 +67,16 @@ def test_only_the_fair_draw_certifies(data, kind):
     label(data, 200, kind)
     assert len(read(data).queue()) == 500
     with pytest.raises(semuq.InputError, match=r"200 verdicts .* are not used"):
-        semuq.calibrate(data, risk=RISK)
+        semuq.calibrate(data, scorer=SCORER, risk=RISK)
 
 
 def test_a_skipped_answer_counts_as_wrong(data):
     label(data, 56, verdict="right")
-    assert semuq.calibrate(data, risk=RISK).evidence.wrong == 0
+    assert semuq.calibrate(data, scorer=SCORER, risk=RISK).evidence.wrong == 0
     for key in read(data).drawn[::2]:
         VerdictFile(data).add(Entry(key, "skip", "fair"))
     with pytest.raises(semuq.CalibrationError, match="28 of 500 rows have no clear verdict"):
-        semuq.calibrate(data, risk=RISK)
+        semuq.calibrate(data, scorer=SCORER, risk=RISK)
 
 
 def test_a_verdict_follows_its_answer_and_lapses_when_that_changes(data):
@@ -94,7 +94,9 @@ def test_a_verdict_follows_its_answer_and_lapses_when_that_changes(data):
 def test_removing_the_answers_that_were_called_wrong_certifies_nothing(data):
     label(data, 150)
     with pytest.raises(semuq.CalibrationError, match="no longer in the file"):
-        semuq.calibrate(write(data, [row for row in ROWS if row["correct"]]), risk=RISK)
+        semuq.calibrate(
+            write(data, [row for row in ROWS if row["correct"]]), scorer=SCORER, risk=RISK
+        )
 
 
 def test_the_latest_verdict_stands_and_undo_puts_a_row_back(data):

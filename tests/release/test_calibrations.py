@@ -19,3 +19,9 @@ def test_a_released_calibration_gives_the_decisions_that_it_gave(name):
         assert now.pop("flags") == row[name].pop("flags")
         assert now == pytest.approx(row[name], abs=1e-6)
     assert {result.accept for result in results} == {True, False}
+
+
+def test_a_name_without_a_version_means_the_calibrations():
+    assert semuq.Scorer("match", calibration=FOLDER / "fixed.json").settings["method_version"] == 1
+    with pytest.raises(semuq.CalibrationError, match="method_version 1, not 2"):
+        semuq.Scorer("match@2", calibration=FOLDER / "fixed.json")
