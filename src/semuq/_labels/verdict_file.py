@@ -29,6 +29,7 @@ class Entry:
     kind: Kind
     pool: int = 0
     by: str | None = None
+    row: str | None = None  # for people: the row's id, or else its place at the time
     time: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
 
