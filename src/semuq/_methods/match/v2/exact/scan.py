@@ -52,7 +52,8 @@ def find_values(text: str, question: str | None = None) -> list[Value]:
 
 
 @cache
-def _openers() -> frozenset[str]:
+def openers() -> frozenset[str]:
+    """The words, in lower case, with which a value may start."""
     words = lexicon()
     return _ENGLISH_OPENERS.union(
         ROMANS, words.numbers.heads, words.months.heads, words.weekdays.heads
@@ -70,7 +71,7 @@ def _starts(text: str) -> list[int]:
         words = _WORD.findall(folded)
     if not PERIODS.isdisjoint(words):
         starts += [article.start() for article in ARTICLE.finditer(text)]
-    for word in _openers().intersection(words):
+    for word in openers().intersection(words):
         at = folded.find(word)
         while at >= 0:
             if not (at and folded[at - 1].isalpha() and _WORD.match(folded, at - 1)):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from semuq._methods.match.v2.structured.documents import json_end
@@ -29,7 +30,9 @@ _LANGUAGES: dict[str, Kind] = {
     **dict.fromkeys("sql mysql postgres postgresql pgsql sqlite tsql plsql".split(), "sql"),
 }
 _NOT_CODE = frozenset("text txt plaintext markdown md latex tex math".split())
-_SYMBOL = re.compile(r"[`{\[(=;|*~_/^<-]|SELECT|\A\s*[a-z]")
+# Every structure has one of these, unless the question asks for it by name.
+_SYMBOL = re.compile(r"[`{\[=|~#]|\((?<=\w.)|-(?<= .)[-\w]")
+_SQL_WORDS = ("select", "insert into", "delete from", " table ", " index ", " view ")
 _JSON = re.compile(r"\{\s*[\"}]|\[\s*(?:[\"{\[\]\d-]|true|false|null)")
 _BARE: dict[Kind, re.Pattern[str]] = {
     "sql": re.compile(
@@ -96,6 +99,8 @@ def chosen_kind(row: Row, texts: Sequence[str], options: StructuredOptions) -> B
 
 
 def _common_kind(question: str | None, texts: Sequence[str]) -> Block | None:
+    if not _may_be_structured("\n".join(texts), question):
+        return None
     first = recognise(texts[0], question)
     if first and first.kind == "json" and '"' in texts[0]:
         return first
@@ -120,10 +125,10 @@ def _common_kind(question: str | None, texts: Sequence[str]) -> Block | None:
 
 def recognise(text: str, question: str | None) -> Block | None:
     """The structure that is the text's answer, as opposed to one that only illustrates it."""
+    if not _may_be_structured(text, question):
+        return None
     if question and _asks_for_a_value(question) and (literal := _literal(text)):
         return literal
-    if not _SYMBOL.search(text):
-        return None
     if fenced := _fenced(text, question):
         block = max(fenced, key=lambda block: block.end - block.start)
         return block if _is_the_answer(block, text, question, 0.2) else None
@@ -166,6 +171,19 @@ def blocks_of(text: str, kind: Kind, question: str | None) -> list[Block]:
     return [Block(kind, 0, len(text))]
 
 
+def _may_be_structured(text: str, question: str | None) -> bool:
+    """A quick way out for most prose."""
+    if _SYMBOL.search(text) or any(map(text.lower().__contains__, _SQL_WORDS)):
+        return True
+    return bool(question and _names_a_structure(question))
+
+
+@lru_cache(maxsize=16)
+def _names_a_structure(question: str) -> bool:
+    return bool(_ASKS_FOR_A_LINE.search(question)) or _asks_for_a_value(question)
+
+
+@lru_cache(maxsize=16)
 def _asks_for_a_value(question: str) -> bool:
     return bool(
         _ABOUT_CODE.search(question)
