@@ -22,12 +22,14 @@ def asking(api, text):
 
 @each_api
 def test_ground_checks_the_answer_against_the_prompt_with_no_further_call(api):
-    with proxying(scorer=Scorer("ground")) as (client, upstream):
-        scores = []
-        for year in (1932, 1957):
-            upstream.script = in_turn(f"The Harbour Bridge opened in {year}.", [])
+    scorer, scores = Scorer("ground"), []
+    with proxying(scorer=scorer) as (client, upstream):
+        for answer in ("The Harbour Bridge opened in 1932.", "The Harbour Bridge opened in 1957."):
+            upstream.script = in_turn(answer, [])
             scores.append(api.ask(client, True, **asking(api, ASKED)).semuq["uncertainty"])
-    assert scores[0] < 0.5 <= scores[1]
+            expected = scorer.score(answer=answer, question=ASKED, context=[ASKED]).uncertainty
+            assert scores[-1] == expected
+    assert scores[0] < scores[1]
     assert len(upstream.requests) == 2
 
 

@@ -5,10 +5,12 @@ import threading
 import openai
 import pytest
 
+from semuq import Scorer
 from support.callers import both_ways
 from support.endpoint import DROP, HANG, Response, choice, completion, error
 from support.serving import QUESTION, is_sample, match_scorer, proxying, serving, until
 
+MATCH_1 = Scorer("match@1")  # its scores are fixed, and it does not score tool calls
 TOOL_CALL = {"id": "1", "type": "function", "function": {"name": "map", "arguments": "{}"}}
 TOOLS = [{"type": "function", "function": {"name": "map", "parameters": {"type": "object"}}}]
 
@@ -83,7 +85,7 @@ def test_passages_in_the_prompt_do_not_hide_a_disagreement():
 
     def uncertainty(years):
         texts = [f"The bridge opened in {year}." for year in years]
-        with proxying(lambda request: completion(texts[: request.n]), n=6) as (client, _):
+        with proxying(lambda request: completion(texts[: request.n]), MATCH_1, n=6) as (client, _):
             return client.chat(messages=messages).semuq["uncertainty"]
 
     assert uncertainty([1932] * 6) < 0.05
@@ -152,7 +154,7 @@ def test_what_is_no_answer_passes_without_waiting_for_samples(stream, reply, rea
     def script(request):
         return HANG if is_sample(request) else completion([reply])
 
-    with proxying(script, on_failure="withhold") as (client, _):
+    with proxying(script, MATCH_1, on_failure="withhold") as (client, _):
         text, verdict = client.said(stream, tools=TOOLS)
     assert text == (reply["message"]["content"] or "")
     assert (verdict["uncertainty"], verdict["reason"], verdict["withheld"]) == (None, reason, False)
@@ -160,7 +162,7 @@ def test_what_is_no_answer_passes_without_waiting_for_samples(stream, reply, rea
 
 def test_a_demanded_tool_call_costs_no_samples():
     call = completion([choice(None, "tool_calls", tool_calls=[TOOL_CALL])])
-    with proxying(lambda request: call) as (client, upstream):
+    with proxying(lambda request: call, MATCH_1) as (client, upstream):
         reply = client.chat(tools=TOOLS, tool_choice="required")
     assert reply.choices[0].message.tool_calls[0].function.name == "map"
     assert len(upstream.requests) == 1
