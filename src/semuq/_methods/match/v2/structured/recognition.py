@@ -37,7 +37,8 @@ _JSON = re.compile(r"\{\s*[\"}]|\[\s*(?:[\"{\[\]\d-]|true|false|null)")
 _BARE: dict[Kind, re.Pattern[str]] = {
     "sql": re.compile(
         r"(?m)\bSELECT\s+[\w(*'@\"`\[]|\b(?:CREATE|ALTER|DROP|TRUNCATE) (?:TABLE|INDEX|VIEW)\b"
-        r"|(?:^[ \t]*|(?<=: ))(?i:select\b[^;]{1,2000}?\bfrom\s+[\w.\"`]+(?: (?:as )?\w+)?"
+        r"|(?:^[ \t]*|(?<=: ))(?i:select\b[^;]{1,2000}?\bfrom\s+(?!(?:the|an?|each|your) [a-z]{3})"
+        r"[\w.\"`]+(?: (?:as )?\w+)?"
         r"\s*(?:[;,]|\Z|(?:where|group|order|limit|join|left|inner|union)\b)"
         r"|with\s+(?:recursive\s+)?\w+(?:\s*\([\w, ]*\))?\s+as\s*\(\s*select"
         r"|insert\s+into\s+\S+\s*(?:\(|values|select)|update\s+\S+(?:\s+\w+){0,2}\s+set\s+\S+\s*="
@@ -99,7 +100,7 @@ def chosen_kind(row: Row, texts: Sequence[str], options: StructuredOptions) -> B
 
 
 def _common_kind(question: str | None, texts: Sequence[str]) -> Block | None:
-    if not _may_be_structured("\n".join(texts), question):
+    if not _may_be_structured("\n".join(texts[: len(texts) // 2 + 2]), question):
         return None
     first = recognise(texts[0], question)
     if first and first.kind == "json" and '"' in texts[0]:
