@@ -40,11 +40,9 @@ def main() -> None:
             any(is_right(r | {"answer": t}) for t in [r["answer"], *r["samples"]]) for r in rows
         ]
         gain, error = (best - first).mean(), 1.96 * (best - first).std() / len(rows) ** 0.5
-        print(
-            f"| `{name}` | {len(rows)} | {first.mean():.1%} | {best.mean():.1%} | "
-            f"{100 * gain:+.1f} points ({100 * (gain - error):+.1f} to {100 * (gain + error):+.1f}) "
-            f"| {np.mean(some):.1%} |"
-        )
+        interval = f"{100 * (gain - error):+.1f} to {100 * (gain + error):+.1f}"
+        shares = f"{first.mean():.1%} | {best.mean():.1%} | {100 * gain:+.1f} points ({interval})"
+        print(f"| `{name}` | {len(rows)} | {shares} | {np.mean(some):.1%} |")
 
 
 if __name__ == "__main__":
