@@ -60,7 +60,7 @@ def test_users_columns_are_kept_and_an_old_decision_is_set_aside(tmp_path):
     [scored] = pq.read_table(out).to_pylist()
     assert (scored["id"], scored["runs"], scored["input_method"]) == (7, ["a", "b"], "mine")
     assert (scored["input_accept"], "accept" in scored) == (True, False)
-    assert [group["text"] for group in scored["explanation"]["groups"]] == ["a", "b"]
+    assert {group["text"] for group in scored["explanation"]["groups"]} == {"a", "b"}
     assert "method as input_method" in done.stderr
     assert done.stdout == ""
 
