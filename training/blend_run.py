@@ -1,8 +1,8 @@
-"""Generate a RAG run: a small chat model answers questions about an invented help centre.
+"""Generate a RAG run: a small model answers questions about an invented help centre.
 
 Each row has its passages, a greedy answer with log-probabilities, and ten samples. Retrieval
 misses the right passage in one row of five. An answer is correct if it gives the right value and
-no rival one. On one core this takes about two seconds a row.
+no rival one. On one core this takes under a second a row.
 """
 
 import argparse
@@ -12,10 +12,10 @@ from pathlib import Path
 from random import Random
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SAMPLES, MOST_TOKENS, AT_ONCE = 10, 24, 4
+MODEL = "google/flan-t5-small"
+SAMPLES, MOST_TOKENS = 10, 8
 NAMES = "Alder Birch Comet Delta Ember Falcon Garnet Harbor Iris Juniper Lotus Maple Nova".split()
 KINDS = "course tour membership workshop retreat package".split()
 PEOPLE = "Okafor Lindqvist Moreau Tanaka Castillo Novak Brennan Haddad".split()
@@ -40,48 +40,35 @@ def task(random):
     for index, thing in enumerate(things):
         facts = [topic[1].format(thing, v[index]) for topic, v in zip(topics, values, strict=True)]
         passages.append(" ".join(random.sample(facts, 2)))
-    found = passages[1:] if random.random() < 0.2 else passages[: random.choice((1, 1, 2))]
+    found = passages[1:] if random.random() < 0.2 else passages[: random.choice((1, 2, 3))]
     random.shuffle(found)
     return {"question": topics[0][0].format(things[0]), "context": found}, values[0]
 
 
-def prompt(tokenizer, row):
-    request = "\n".join([*row["context"], "", row["question"]])
-    messages = [
-        {"role": "system", "content": "Answer in one short sentence."},
-        {"role": "user", "content": request},
-    ]
-    return tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
-
-
-def generate(model, tokenizer, rows):
-    """For each row, the tokens of its greedy answer and of its samples, up to a full stop."""
-    batch = tokenizer([prompt(tokenizer, row) for row in rows], return_tensors="pt", padding=True)
-    out = model(**batch, position_ids=batch.attention_mask.cumsum(1) - 1, logits_to_keep=1)
-    cache, replies = out.past_key_values, [[] for _ in range(len(rows) * (SAMPLES + 1))]
-    cache.batch_repeat_interleave(SAMPLES + 1)
-    logits, mask = (x.repeat_interleave(SAMPLES + 1, 0) for x in (out.logits, batch.attention_mask))
-    going = torch.arange(len(replies))
-    for _ in range(MOST_TOKENS):
-        logs = logits[:, -1].log_softmax(-1)
-        top = logs.topk(50)
+def generate(model, tokenizer, row):
+    """The greedy answer, its tokens, and the samples."""
+    request = f"{' '.join(row['context'])}\n\nQuestion: {row['question']}"
+    read = model.encoder(**tokenizer(request, return_tensors="pt")).last_hidden_state
+    ids, cache = torch.zeros(SAMPLES + 1, 1, dtype=torch.long), None
+    going, tokens = torch.ones(SAMPLES + 1, dtype=torch.bool), []
+    while going.any() and ids.shape[1] <= MOST_TOKENS:
+        out = model(
+            encoder_outputs=(read.expand(SAMPLES + 1, -1, -1),),
+            decoder_input_ids=ids[:, -1:],
+            past_key_values=cache,
+        )
+        cache, top = out.past_key_values, out.logits[:, -1].log_softmax(-1).topk(50)
         drawn = top.indices.gather(1, torch.multinomial(top.values.exp(), 1))[:, 0]
-        ids = torch.where(going % (SAMPLES + 1) == 0, top.indices[:, 0], drawn)
-        kept = []
-        for line, (index, chosen) in enumerate(zip(going.tolist(), ids.tolist(), strict=True)):
-            text, tokens = tokenizer.decode(chosen), replies[index]
-            if chosen != tokenizer.eos_token_id:
-                rivals = [round(value, 4) for value in top.values[line, :5].tolist()]
-                tokens.append({"token": text, "logprob": round(logs[line, chosen].item(), 4), "top": rivals})
-                ended = text.endswith(".") and tokens[-2:][0]["token"].strip() != "Dr"
-                kept += [] if ended else [line]
-        if not kept:
-            break
-        cache.batch_select_indices(torch.tensor(kept))
-        going, mask = going[kept], torch.nn.functional.pad(mask[kept], (0, 1), value=1)
-        places = mask.sum(1, keepdim=True) - 1
-        logits = model(ids[kept, None], mask, places, past_key_values=cache).logits
-    return [replies[at : at + SAMPLES + 1] for at in range(0, len(replies), SAMPLES + 1)]
+        drawn[0] = top.indices[0, 0]
+        going &= drawn != tokenizer.eos_token_id
+        ids = torch.cat([ids, (drawn * going)[:, None]], dim=1)
+        if going[0]:
+            text = tokenizer.convert_ids_to_tokens(int(drawn[0])).replace("▁", " ")
+            rivals = [round(value, 4) for value in top.values[0, :5].tolist()]
+            tokens.append({"token": text, "logprob": rivals[0], "top": rivals})
+    samples = tokenizer.batch_decode(ids[1:], skip_special_tokens=True)
+    answer = "".join(token["token"] for token in tokens)
+    return {"answer": answer, "answer_tokens": tokens, "samples": samples}
 
 
 def main():
@@ -89,20 +76,16 @@ def main():
     parser.add_argument("out", type=Path, help="a JSON Lines file to write")
     parser.add_argument("--rows", type=int, default=800)
     arguments = parser.parse_args()
-    tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
-    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32).eval()
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    model = AutoModelForSeq2SeqLM.from_pretrained(MODEL).eval()
     random = Random(0)
     torch.manual_seed(0)
     with arguments.out.open("w", encoding="utf-8", buffering=1) as file, torch.inference_mode():
-        for _ in range(arguments.rows // AT_ONCE):
-            rows, values = zip(*(task(random) for _ in range(AT_ONCE)), strict=True)
-            replies = generate(model, tokenizer, rows)
-            for row, (gold, *rivals), (tokens, *others) in zip(rows, values, replies, strict=True):
-                answer, *samples = ("".join(t["token"] for t in r) for r in (tokens, *others))
-                said = set(re.findall(r"\w+", answer))
-                row |= {"answer": answer, "samples": samples, "answer_tokens": tokens}
-                row["correct"] = gold in said and said.isdisjoint(rivals)
-                print(json.dumps(row), file=file)
+        for _ in range(arguments.rows):
+            row, (gold, *rivals) = task(random)
+            row |= generate(model, tokenizer, row)
+            said = set(re.findall(r"\w+", row["answer"]))
+            print(json.dumps(row | {"correct": gold in said and said.isdisjoint(rivals)}), file=file)
 
 
 if __name__ == "__main__":

@@ -105,28 +105,27 @@ def from_document(document, question, claim, label=SUPPORTED):
 
 
 def real_pairs(data):
-    """Sentences of one model's reply, each beside the closest of another's reply."""
-    for row in read(data, "evouna-pairs"):
-        a, b = (split(re.sub(r"\[?\d*\]|(?<=[a-z])\d+(?=\.( |$))", "", row[side])) for side in "ab")
+    """Sentences of one model's reply beside the closest of another's, where the label is clear."""
+    for row in read(data, "evouna-pairs")[::4]:
+        uncited = (re.sub(r"\[?\d*\]|(?<=[a-z])\d+(?=\.( |$))", "", row[side]) for side in "ab")
+        a, b = map(split, uncited)
         for document, claims in ((a, b), (b, a)):
             for claim in claims[:3] if len(" ".join(document)) > 50 else ():
-                yield from_document(document, row["question"], claim, LABELS.get(row["label"], 2))
-
-
-def is_clear(example, probabilities):
-    """The base model's label for a real pair, where the words and people's verdicts agree."""
-    label, new = int(probabilities.argmax()), novelty(example.claim, example.evidence)
-    agreed = example.label == SUPPORTED
-    tests = (agreed and new < 0.5, new > 0.4 and len(example.claim) > 50, not agreed and new > 0)
-    declines = re.search(r"\b(I|you|sorry|unclear|specif\w+)\b", example.claim)
-    return probabilities[label] > 0.9 and tests[label] and not declines
+                example = from_document(document, row["question"], claim)
+                new = novelty(claim, example.evidence)
+                if re.search(r"\b(I|you|sorry|unclear|specif\w+)\b", claim):
+                    continue
+                if row["label"] == "same" and new < 0.25:
+                    yield example
+                elif new > 0.55 and len(claim) > 50:
+                    yield example._replace(label=INVENTED)
 
 
 def labelled_pairs(data):
     pools = {}
     for (
         name
-    ) in "snli snli-counterfactual breaking-nli paws-wiki fever-symmetric fool-me-twice".split():
+    ) in "snli-counterfactual paws-wiki fever-symmetric fool-me-twice".split():
         pools[name] = [
             Example(split(untokenised(r["a"])), "", untokenised(r["b"]), LABELS.get(r["label"], 2))
             for r in read(data, name)
@@ -230,13 +229,13 @@ def small_talk():
 
 
 class Maker:
-    """Draws examples. `real` holds the clear ones of `real_pairs`, with the base model's labels."""
+    """Draws examples."""
 
-    def __init__(self, data, real):
+    def __init__(self, data):
         self.random = Random(0)
         self.pick, self.chance = self.random.choice, self.random.random
         self.pools = labelled_pairs(data) | {
-            "real": real,
+            "real": list(real_pairs(data)),
             "answers": list(answered_questions(data, self.random)),
             "stances": list(stances(data)),
             "indirect": list(indirect_replies()),
@@ -267,8 +266,8 @@ class Maker:
 
     def draw(self):
         sources = {
-            self.labelled: 30, self.supported: 17, self.spoiled: 23, self.recorded: 18,
-            self.joined: 7, self.chatter: 5,
+            self.labelled: 32, self.supported: 14, self.spoiled: 26, self.recorded: 24,
+            self.joined: 7, self.chatter: 8,
         }  # fmt: skip
         while not (example := self.random.choices(list(sources), list(sources.values()))[0]()):
             pass
@@ -276,17 +275,17 @@ class Maker:
 
     def labelled(self):
         shares = {
-            "snli": 6, "snli-counterfactual": 5, "breaking-nli": 1.5, "paws-wiki": 7, "real": 20,
+            "snli-counterfactual": 3, "paws-wiki": 5, "real": 9,
             "fever-symmetric": 2, "fool-me-twice": 5, "begin-wow": 4, "summedits": 3,
-            "answers": 9, "stances": 3, "indirect": 2.5, "written": 2.5,
+            "answers": 9, "stances": 1, "indirect": 4, "written": 9,
         }  # fmt: skip
         (name,) = self.random.choices(list(shares), list(shares.values()))
         return self.pick(self.pick((self.true, self.false))[name])
 
     def supported(self):
         shares = {
-            "real": 40, "paws-wiki": 5, "fool-me-twice": 8, "summedits": 4, "begin-wow": 3,
-            "written": 2.5, "snli": 2, 0: 12, 1: 20,
+            "real": 30, "paws-wiki": 5, "fool-me-twice": 8, "summedits": 4, "begin-wow": 3,
+            "written": 8, 0: 8, 1: 16,
         }  # fmt: skip
         (name,) = self.random.choices(list(shares), list(shares.values()))
         if name in self.true:

@@ -1,23 +1,24 @@
-"""Train the verifier, and write its weights. The default takes minutes on a GPU, days on a CPU."""
+"""Train the verifier, and write its weights. It uses a GPU if there is one."""
 
 import argparse
 import multiprocessing
 import re
 import time
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import torch
-from examples import EITHER_FAULT, Maker, is_clear, real_pairs
+from examples import EITHER_FAULT, Maker
 from network import Network, read_base
 from torch.nn import functional as F
 
 from semuq._models.hub import model_folder
-from semuq._models.verifier.pairs import BASE, CONTRADICTED, INVENTED, NO_CLAIM, Encoder, Pair
+from semuq._models.verifier.pairs import BASE, CONTRADICTED, INVENTED, NO_CLAIM, Encoder
 
 WEIGHTS = Path(__file__).parents[2] / "src/semuq/_models/verifier/weights.npz"
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-LONGEST, SHARD, UNKNOWN = 256, 2000, -1
+LONGEST, SHARD, UNKNOWN = 160, 1000, -1
 shared = {}  # what forked workers inherit
 
 
@@ -43,18 +44,9 @@ def drawn(seed):
     return [example for example in examples if len(example[0]) <= LONGEST]
 
 
-def bare(example):
-    return encoded(Pair(" ".join(example.evidence), "", example.claim), 0)
-
-
-def in_parallel(function, items):
-    with multiprocessing.get_context("fork").Pool() as pool:
-        return pool.map(function, items)
-
-
 def batches(examples, tokens):
     """Positions of examples of like length, and their tensors."""
-    lengths = np.array([-(-len(ids) // 16) * 16 for ids, _, _ in examples])
+    lengths = np.array([-(-len(ids) // 8) * 8 for ids, _, _ in examples])
     for length in np.unique(lengths):
         alike = np.flatnonzero(lengths == length)
         for chosen in np.array_split(alike, -(-len(alike) * length // tokens)):
@@ -66,22 +58,6 @@ def batches(examples, tokens):
                 )
             labels = np.array([examples[index][1] for index in chosen])
             yield chosen, *(torch.from_numpy(array).to(DEVICE) for array in (ids, labels, faults))
-
-
-def mixed_precision():
-    return torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda")
-
-
-@torch.no_grad()
-def clear_pairs(base, pairs):
-    teacher, clear = Network(base, [12], rank=0), []
-    for chosen, ids, _, _ in batches(in_parallel(bare, pairs), 60_000):
-        with mixed_precision():
-            probabilities = teacher.inference(ids).cpu().numpy()
-        for index, row in zip(chosen, probabilities, strict=True):
-            if is_clear(pairs[index], row):
-                clear.append(pairs[index]._replace(label=int(row.argmax())))
-    return clear
 
 
 def loss(classes, faults, labels, targets):
@@ -104,50 +80,51 @@ def loss(classes, faults, labels, targets):
 
 
 def train(network, examples, rate, tokens):
+    """Yields after each fifty steps, and at the end."""
     steps = list(batches(examples, tokens))
     optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / 60, 1) * (1 - step / len(steps))
+        optimiser, lambda step: min((step + 1) / 20, 1) * (1 - step / len(steps))
     )
-    started, recent = time.time(), []
-    for step, index in enumerate(np.random.default_rng(0).permutation(len(steps))):
+    started, losses = time.time(), []
+    for step, index in enumerate(np.random.default_rng(0).permutation(len(steps)), start=1):
         _, ids, labels, targets = steps[index]
-        with mixed_precision():
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE == "cuda"):
             results = network(ids, targets > -2)
-        losses = torch.stack([loss(*result, labels, targets) for result in results])
-        (losses.sum() * len(steps) / len(examples)).backward()
+        total = loss(*results, labels, targets)
+        (total * len(steps) / len(examples)).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
         optimiser.zero_grad()
         schedule.step()
-        recent.append(losses.detach() / len(ids))
-        if step % 200 == 0 or step == len(steps) - 1:
-            mean = torch.stack(recent[-200:]).mean(0).cpu().numpy().round(3)
-            print(
-                f"step {step} of {len(steps)}, {time.time() - started:.0f} s, loss {mean}",
-                flush=True,
-            )
+        losses.append(total.detach() / len(ids))
+        if step % 50 == 0 or step == len(steps):
+            mean, seconds = torch.stack(losses[-50:]).mean(), time.time() - started
+            print(f"step {step} of {len(steps)}, {seconds:.0f} s, loss {mean:.3f}", flush=True)
+            yield
 
 
-def prepare(data, base, count):
-    pairs = list(real_pairs(data))[: count // 4]
-    shared["maker"] = Maker(data, clear_pairs(base, pairs))
-    return [example for shard in in_parallel(drawn, range(-(-count // SHARD))) for example in shard]
+def prepare(data, count):
+    shared["maker"] = Maker(data)
+    with multiprocessing.get_context("fork").Pool() as pool:
+        return list(chain.from_iterable(pool.map(drawn, range(-(-count // SHARD)))))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with pairs/, spans/ and grounded/")
-    parser.add_argument("--examples", type=int, default=600_000)
+    parser.add_argument("--examples", type=int, default=7_000)
+    parser.add_argument("--layers", type=int, default=3, help="how many of the last ones change")
+    parser.add_argument("--tokens", type=int, default=1_000, help="in one step")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     folder = model_folder(BASE)
-    base, shared["encoder"] = read_base(folder, DEVICE), Encoder(folder)
-    examples = prepare(arguments.data, base, arguments.examples)
-    network = Network(base, exits=[8], rank=28).to(DEVICE)
-    train(network, examples, rate=1e-3, tokens=24_000)
-    np.savez_compressed(arguments.out, **network.shipped())
+    shared["encoder"] = Encoder(folder)
+    examples = prepare(arguments.data, arguments.examples)
+    network = Network(read_base(folder, DEVICE), arguments.layers, rank=18).to(DEVICE)
+    for _ in train(network, examples, rate=2e-3, tokens=arguments.tokens):
+        np.savez_compressed(arguments.out, **network.shipped())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Build the verifier as an ONNX graph: DeBERTa's first layers, with the shipped changes merged in.
+"""Build the verifier as an ONNX graph: DeBERTa, with the shipped changes merged in.
 
 It reads one text a run. Inputs:
 
@@ -35,9 +35,10 @@ def build_graph(folder: Path, changes: Mapping[str, Any], int8: bool) -> tuple[b
             weights[name] = weights[name] + up @ down
         elif not name.endswith((".down", ".step")):
             weights[name] = weights.get(name, 0) + change.astype(np.float32)
-    graph = _Deberta(read_json(folder / "config.json"), weights, int8)
+    config = read_json(folder / "config.json")
+    graph = _Deberta(config, weights, int8)
     hidden = graph.embeddings()
-    for layer in range(sum(name.endswith("query_proj.bias") for name in changes)):
+    for layer in range(config["num_hidden_layers"]):
         hidden = graph.layer(hidden, f"encoder.layer.{layer}")
     return graph.finish(hidden), graph.weight("embeddings.word_embeddings.weight")
 
@@ -58,7 +59,8 @@ class _Deberta(Graph):
         return self._add_and_norm("words", np.float32(0), "embeddings")  # type: ignore[arg-type]
 
     def finish(self, output: str) -> bytes:
-        logits = self._op("Gemm", output, *map(self.weight, ("head.weight", "head.bias")), transB=1)
+        pooled = self._op("Gelu", self._exact_dense(output, "pooler.dense"), domain=_CONTRIB)
+        logits = self._exact_dense(self._op("Concat", output, pooled, axis=1), "head")
         value = helper.make_tensor_value_info
         inputs = [value("words", TensorProto.FLOAT, ["tokens", self._width])]
         inputs += [
@@ -70,6 +72,10 @@ class _Deberta(Graph):
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
         return bytes(model.SerializeToString())
+
+    def _exact_dense(self, value: str, name: str) -> str:
+        weight, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+        return self._op("Gemm", value, weight, bias, transB=1)
 
     def _attention(self, hidden: str, name: str) -> str:
         """Scores of content with content, content with distance, and distance with content."""
