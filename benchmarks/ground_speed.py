@@ -32,7 +32,9 @@ class Peer:
             tokens = self.tokenizer.tokenize(passages)
             parts = np.array_split(tokens, -(-len(tokens) // room))
             windows = [self.tokenizer.convert_tokens_to_string(list(part)) for part in parts]
-            batch = self.tokenizer(windows, [claim] * len(windows), padding=True, return_tensors="pt")
+            batch = self.tokenizer(
+                windows, [claim] * len(windows), padding=True, return_tensors="pt"
+            )
             entailed.append(self.model(**batch).logits.softmax(-1)[:, 1].max().item())
         return 1 - min(entailed)
 
@@ -62,7 +64,7 @@ def main():
         seconds[name] = (time.perf_counter() - started) / len(rows)
         print(
             f"{name}: AUROC {roc_auc_score([not row['correct'] for row in rows], found):.2f}, "
-            f"{1000 * seconds[name]:.0f} ms a row, {seconds[PEER] / seconds[name]:.0f} times as fast"
+            f"{1000 * seconds[name]:.0f} ms a row, {seconds[PEER] / seconds[name]:.0f}x the speed"
         )
     words = " ".join(passage for row in sets["expertqa"] for passage in row["context"]).split()
     for count in (1_000, 10_000, 100_000):

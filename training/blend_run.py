@@ -85,7 +85,9 @@ def main():
             row, (gold, *rivals) = task(random)
             row |= generate(model, tokenizer, row)
             said = set(re.findall(r"\w+", row["answer"]))
-            print(json.dumps(row | {"correct": gold in said and said.isdisjoint(rivals)}), file=file)
+            print(
+                json.dumps(row | {"correct": gold in said and said.isdisjoint(rivals)}), file=file
+            )
 
 
 if __name__ == "__main__":

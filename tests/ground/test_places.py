@@ -43,7 +43,9 @@ def test_a_long_value_is_read_sentence_by_sentence():
 
 
 def test_text_that_only_begins_like_json_is_prose():
-    assert together(places(["[1] Fees rose. They fell later."])) == "[1] Fees rose. They fell later."
+    assert (
+        together(places(["[1] Fees rose. They fell later."])) == "[1] Fees rose. They fell later."
+    )
 
 
 def test_a_row_of_a_table_reads_with_its_columns():

@@ -22,8 +22,8 @@ NUMBER = re.compile(
 )
 NAME = re.compile(r"(?<=\w |, )[A-ZÀ-ÞА-ЯΑ-Ω]\w{2,}(?: [A-ZÀ-ÞА-ЯΑ-Ω]\w+)*|^[A-Z]\w+ [A-Z]\w+")
 NEGATOR = re.compile(
-    r"(?<= )(?:not|never|nicht|nunca|no(?= se| es| ha| p| t)|не|δεν|nu|không|não|non|niet|नहीं|لا|لم) "
-    r"|(?<=[sed])n['’]t|不(?=[是能会可])|没(?=有)|ไม่"
+    r"(?<= )(?:not|never|nicht|nunca|no(?= se| es| ha| p| t)|не|δεν|nu|không|não|non|niet|नहीं"
+    r"|لا|لم) |(?<=[sed])n['’]t|不(?=[是能会可])|没(?=有)|ไม่"
 )
 DENIALS = [
     (r"\b(is|are|was|were|can|will|should|could|must|would|may)\b(?! not|['’])", r"\1 not"),
@@ -38,7 +38,8 @@ JOINS = [", and ", ", and ", "; ", ", while ", ", but ", " and ", ", and in addi
 LEADS = """Additionally,|However,|Overall,|In summary,|Also,|Therefore,|Note that|Finally,|Next,
 Keep in mind that|It is worth noting that|In short,|For example,|Good news:|Unfortunately,|Step 2:
 The article explains that|The author argues that|Summary:|Furthermore,|Just so you know,|Answer:
-It's important to note that|Sure,|Of course,|I'm sorry, but|Thanks for asking:|The news reports that"""
+It's important to note that|Sure,|Of course,|I'm sorry, but|Thanks for asking:
+The news reports that"""
 REQUESTS = ["Summarize the text.", "Write a short overview.", "What can you tell me about this?"]
 ECHOES = [
     "You asked: {}",
@@ -123,9 +124,7 @@ def real_pairs(data):
 
 def labelled_pairs(data):
     pools = {}
-    for (
-        name
-    ) in "snli-counterfactual paws-wiki fever-symmetric fool-me-twice".split():
+    for name in "snli-counterfactual paws-wiki fever-symmetric fool-me-twice".split():
         pools[name] = [
             Example(split(untokenised(r["a"])), "", untokenised(r["b"]), LABELS.get(r["label"], 2))
             for r in read(data, name)
@@ -308,7 +307,8 @@ class Maker:
             ]
             claim = " ".join(
                 word if not word.islower() or NEGATOR.search(f" {word} ") or self.chance() < 0.75
-                else self.pick(small or [word]) if len(word) < 4 else word[:-1] + self.pick(words)[-1:]
+                else self.pick(small or [word]) if len(word) < 4
+                else word[:-1] + self.pick(words)[-1:]
                 for word in words
             )  # fmt: skip
         return Example([source], "", claim, others=tuple(s for s in document if s != source))
@@ -480,7 +480,7 @@ class Maker:
         )
 
     def dressed(self, example):
-        """Add what replies and retrieval add: citations, emphasis, and sentences beside the point."""
+        """Add what replies and retrieval add: citations, emphasis, and needless sentences."""
         evidence, question, claim, label, others = example
         evidence = list(evidence)
         for _ in range(self.pick((0, 0, 1, 1, 2) if others else (0, 0, 0, 1))):

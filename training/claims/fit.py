@@ -8,12 +8,12 @@ from random import Random
 
 import numpy as np
 import torch
-from examples import DENIALS, NAME, NUMBER, small_talk, split, unmarked
 from records import Inventor
 from scipy.sparse import csr_array
 from sets import USES, grounded, lines, read, written
 from sklearn.linear_model import LogisticRegression
 
+from examples import DENIALS, NAME, NUMBER, small_talk, split, unmarked
 from semuq._methods.ground import TABLE
 from semuq._methods.match.v2.claims import Claims, Grounder, Words, chatter, fitted, passages
 from semuq._models.table import Table

@@ -48,7 +48,9 @@ class Network(torch.nn.Module):
 
     def dense(self, value, name):
         result = F.linear(value, self.base[f"{name}.weight"], self.vector(f"{name}.bias"))
-        up, down = (self.changes.get(f"{name.replace('.', '/')}/weight/{s}") for s in ("up", "down"))
+        up, down = (
+            self.changes.get(f"{name.replace('.', '/')}/weight/{s}") for s in ("up", "down")
+        )
         return result if up is None else result + F.linear(F.linear(value, down), up)
 
     def norm(self, value, name):

@@ -10,7 +10,6 @@ from sets import lines
 from semuq._methods.match.v2.claims.places import Place, places, together
 from semuq._models.verifier.pairs import CONTRADICTED, INVENTED, SUPPORTED
 
-
 FACTS = [[column.split("|") for column in line] for line in lines("facts", Path(__file__).parent)]
 FEATURES = [[c.split("|") for c in line] for line in lines("features", Path(__file__).parent)]
 WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen

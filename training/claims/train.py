@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from examples import EITHER_FAULT, Maker
 from network import Network, read_base
 from torch.nn import functional as F
 
+from examples import EITHER_FAULT, Maker
 from semuq._models.hub import model_folder
 from semuq._models.verifier.pairs import BASE, CONTRADICTED, INVENTED, NO_CLAIM, Encoder
 

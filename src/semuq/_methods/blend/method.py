@@ -169,7 +169,9 @@ def _informs(passage: str, row: Row) -> bool:
 
 def _no_evidence(row: Row) -> Measure:
     message = "blend needs 2 usable samples, or an answer with passages or log-probabilities"
-    return Measure(None, (), None, Reason.EMPTY_ANSWER if row.answer == "" else Reason.TOO_FEW_SAMPLES, message)
+    return Measure(
+        None, (), None, Reason.EMPTY_ANSWER if row.answer == "" else Reason.TOO_FEW_SAMPLES, message
+    )
 
 
 def _explanation(found: dict[str, Explanation]) -> Explanation | None:
