@@ -1,6 +1,6 @@
 import pytest
 
-from semuq._methods.ground import TABLE
+from semuq._models.reader.quick import TABLE
 from semuq._methods.match.v2.claims import Claims, Words
 from semuq._models.table import Table
 

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from sets import USES, grounded, lines, read, written
 from sklearn.linear_model import LogisticRegression
 
-from examples import DENIALS, NAME, NUMBER, small_talk, split, unmarked
-from semuq._methods.ground import TABLE
+from examples import DENIALS, INTRODUCTIONS, NAME, NUMBER, small_talk, split, unmarked
+from semuq._models.reader.quick import TABLE
 from semuq._methods.match.v2.claims import Claims, Grounder, Words, chatter, fitted, passages
 from semuq._models.table import Table
 from semuq._models.verifier.pairs import BASE
@@ -36,6 +36,21 @@ def fit_chatter(data, reader):
     ]
     rows = read(data, "evouna-nq")
     short = [row["answer"] for row in rows if row["system"] == "fid"][:600]
+    short += [way.replace("{A}", random.choice(short)) for (way,) in lines("answers")]
+    short += 5 * [
+        "Yes.",
+        "No.",
+        "Yes!",
+        "No!",
+        "Ja.",
+        "Nein.",
+        "Sí.",
+        "Oui.",
+        "Non.",
+        "Да.",
+        "Нет.",
+    ]
+    talk += [random.choice(INTRODUCTIONS).format(row["question"]) for row in rows[::50]]
     long = [part for row in rows if row["correct"] for part in split(row["answer"])[:2]]
     long += [part for row in read(data, "xquad")[::7] for part in split(row["text"])[-1:]]
     inventor = Inventor(random, short, short)
@@ -139,13 +154,13 @@ def grounded_rows(data):
 def grounded_claims(sets, grounder):
     def found(row):
         findings = grounder.findings(row["question"], row["answer"], row["context"])
-        return not row["correct"], [(finding.features, finding.asserted) for finding in findings]
+        return not row["correct"], [(f.features, f.asserted) for f in findings if f.asserted]
 
     return [(SHARES[name], list(map(found, rows))) for name, rows in sets.items()]
 
 
 def fit(groups):
-    return fit_logistic(groups, list(groups[0][1][0][1][0][0]))
+    return fit_logistic(groups, list(next(claims[0][0] for _, claims in groups[0][1] if claims)))
 
 
 def main():

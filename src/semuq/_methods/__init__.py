@@ -13,6 +13,7 @@ METHODS = {
     "logprob": (".logprob:Logprob",),
     "judge": (".judge:Judge",),
     "ground": (".ground:Ground",),
+    "blend": (".blend:Blend",),
     "seu": (".seu:SEU",),
     "se": (".semantic_entropy:SE",),
     "dse": (".semantic_entropy:DSE",),

@@ -8,13 +8,13 @@ from semuq._codes import Flag, Reason
 from semuq._errors import InputError
 from semuq._methods.base import Measure, Method, Setup
 from semuq._methods.match.v2.claims import Grounder, Words
+from semuq._models.reader.quick import TABLE
 from semuq._models.table import Table
 from semuq._models.verifier.pairs import BASE
 from semuq._results import Explanation
 from semuq._rows import Row
 from semuq._support import Lazy
 
-TABLE = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_PASSAGE_CHARS = 2_000_000
 MAX_ANSWER_CHARS = 30_000
 
@@ -23,7 +23,7 @@ MAX_ANSWER_CHARS = 30_000
 class GroundOptions:
     """`reader="fast"` compares words alone, and never runs a transformer."""
 
-    reader: Literal["full", "fast"] = "fast"
+    reader: Literal["full", "fast"] = "full"
 
 
 class Ground(Method):

@@ -53,7 +53,7 @@ class Blend(Method):
         setups = {
             "match": replace(setup, options=rest),
             "ground": replace(setup, embedder=None, options=for_ground),
-            "logprob": Setup(threads=setup.threads),
+            "logprob": replace(setup, options=rest),
             "judge": replace(setup, options=for_judge),
         }
         built = {name: find_method(_METHODS[name])(setups[name]) for name in {"match", *wanted}}

@@ -10,7 +10,7 @@ import numpy as np
 from semuq._errors import ModelError
 from semuq._models.encoders.built import BuiltModel
 from semuq._models.encoders.graph import Matrix
-from semuq._models.encoders.tuned import _cores
+from semuq._models.encoders.tuned import cores
 from semuq._models.hub import model_folder
 from semuq._models.verifier.pairs import BASE, CLASSES, Encoder, Pair, Verdict, distances
 
@@ -37,7 +37,7 @@ class Verifier:
             self._model = BuiltModel(folder / "model.safetensors", facts, build, threads=1)
         except Exception as error:  # the tokenizer's library raises the bare class
             raise ModelError(f"{name!r} is not a whole copy of {BASE}: {error}") from error
-        self._threads = threads or _cores()
+        self._threads = threads or cores()
 
     def verify(self, pairs: Sequence[Pair]) -> list[Verdict]:
         distinct = list(dict.fromkeys(pairs))

@@ -10,7 +10,7 @@ from semuq._methods.match.v2.claims.chatter import asserts
 from semuq._methods.match.v2.claims.evidence import Evidence, Passages
 from semuq._methods.match.v2.claims.fitted import Features, coefficients, sigmoid, weighed
 from semuq._methods.match.v2.claims.marks import marks
-from semuq._methods.match.v2.claims.places import Place, together
+from semuq._methods.match.v2.claims.places import Place, sentences, together
 from semuq._methods.match.v2.claims.support import QUESTION_CHARS, Claim, Floats, Words, read_claims
 from semuq._models.verifier.pairs import CONTRADICTED, INVENTED, NO_CLAIM, SUPPORTED, Pair, Verdict
 from semuq._results import Sentence, Source, Span
@@ -18,6 +18,7 @@ from semuq._results import Sentence, Source, Span
 Verify = Callable[[Sequence[Pair]], list[Verdict]]
 
 SHARPNESS = 2.0  # the answer's logit is a soft maximum of its claims'; the sharper, the harder
+_SURELY_CHATTER = 0.04  # below this chance of asserting something, the verifier is spared
 
 
 class Finding(NamedTuple):
@@ -60,19 +61,17 @@ class Grounder:
             return Grounding(uncertainty, any_claim)
         # Doubts that only together pass the cut are shown where they are greatest.
         at_fault = doubts >= (min(0.5, doubts.max()) if uncertainty >= 0.5 else 0.5)
-        sentences, spans = [], []
+        scored, spans = [], []
         for finding, doubt, faulty in zip(findings, doubts, at_fault, strict=True):
             _, start, end, *_ = finding.place
             source = _source(finding, bool(faulty), passages)
-            sentences.append(
-                Sentence(answer[start:end], start, end, round(float(doubt), 6), source)
-            )
+            scored.append(Sentence(answer[start:end], start, end, round(float(doubt), 6), source))
             if faulty:
                 spans.append(marks(answer, finding.place, finding.claim, finding.faults))
-        return Grounding(uncertainty, any_claim, tuple(sentences), tuple(chain(*spans)))
+        return Grounding(uncertainty, any_claim, tuple(scored), tuple(chain(*spans)))
 
     def findings(self, question: str | None, answer: str, passages: Sequence[str]) -> list[Finding]:
-        asked = self._reader.claim((question or "").strip()[-QUESTION_CHARS:])
+        asked = self._reader.claim(_asked(question or "", passages))
         searched = Passages(self._reader, passages, asked)
         found = [
             _by_words(place, claim, searched.evidence(claim), asked)
@@ -80,8 +79,23 @@ class Grounder:
         ]
         if self._verify is None:
             return found
-        pairs = [Pair(together(f.evidence.chosen), asked.text, f.claim.text) for f in found]
-        return list(map(_by_verdict, found, self._verify(pairs)))
+        read = [finding for finding in found if finding.asserted >= _SURELY_CHATTER]
+        pairs = [Pair(together(f.evidence.chosen), asked.text, f.claim.text) for f in read]
+        verdicts = iter(self._verify(pairs))
+        return [
+            _by_verdict(finding, next(verdicts))
+            if finding.asserted >= _SURELY_CHATTER
+            else finding._replace(asserted=0.0)
+            for finding in found
+        ]
+
+
+def _asked(question: str, passages: Sequence[str]) -> str:
+    """A message that holds the passages as well as the question is cut down to the question."""
+    if question in passages:
+        parts = [question[start:end] for start, end in sentences(question)]
+        question = next((part for part in parts[::-1] if part.endswith(("?", "？", "؟"))), "")
+    return question.strip()[-QUESTION_CHARS:]
 
 
 def _by_words(place: Place, claim: Claim, evidence: Evidence, asked: Claim) -> Finding:
@@ -105,6 +119,9 @@ def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
     starts, ends = np.array(verdict.offsets).T
     claim = finding.claim
     within = (starts < claim.ends[:, None]) & (ends > claim.starts[:, None])
+    # The words alone and the verifier have an equal say in whether this is a claim.
+    asserted = np.sqrt(finding.asserted * np.exp(logs[:NO_CLAIM]).sum())
+    idle = np.sqrt((1 - finding.asserted) * np.exp(logs[NO_CLAIM]))
     features = {
         "doubt": np.logaddexp(logs[INVENTED], logs[CONTRADICTED]) - logs[SUPPORTED],
         "contradiction": np.exp(logs[CONTRADICTED]),
@@ -113,7 +130,7 @@ def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
     return finding._replace(
         features=finding.features | features,
         faults=np.max(within * sigmoid(verdict.faults), axis=1),
-        asserted=1 - float(np.exp(logs[NO_CLAIM])),
+        asserted=float(asserted / (asserted + idle)),
         contradicted=bool(logs[CONTRADICTED] > logs[INVENTED]),
     )
 
