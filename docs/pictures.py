@@ -34,7 +34,7 @@ def review(browser, folder):
         if verdict == "wrong" and card["explanation"]["unsupported"]:
             break
         desk.mark(card["key"], verdict, "fair")
-    with reviewing(desk) as client, visiting(browser, client.url, "/", 1000, 540, **SHARP) as tab:
+    with reviewing(desk) as client, visiting(browser, client.url, "/", 1000, 640, **SHARP) as tab:
         tab.wait_for_selector("#marked")
         tab.screenshot(path=DOCS / "img/review.png")
 
