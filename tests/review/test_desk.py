@@ -72,6 +72,8 @@ def test_triage_starts_with_the_worst_and_never_counts(path):
     scores = [give(triage, "wrong")["uncertainty"] for _ in range(20)]
     assert scores == sorted(scores, reverse=True) and scores[0] > scores[-1]
     assert triage.state()["card"] is triage.state()["progress"] is None
+    named = {entry.row for entry in VerdictFile(path).read()}
+    assert named == {f"line {index + 1}, id {index}" for index in range(20)}
     fair = desk_for(path)
     state = fair.state()
     assert (state["progress"]["labels"], state["left"]) == (0, 20)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from semuq._errors import InputError
 from semuq._files.columns import Layout
+from semuq._files.record import Record
 from semuq._labels.labelled import Labelled, read_verdicts
 from semuq._scorer import Scorer, method_of
 
@@ -62,6 +63,12 @@ class Answers:
         for key, result in zip(new, results, strict=True):
             self._doubts[key] = -1 if result.uncertainty is None else result.uncertainty
         return dict(sorted(order.items(), key=lambda item: -self._doubts[item[0]]))
+
+
+def row_name(record: Record) -> str:
+    """How a person finds the row in the file."""
+    given = record.fields.get("id")
+    return record.place if given is None else f"{record.place}, id {given}"
 
 
 def _unreadable(labelled: Labelled) -> str | None:

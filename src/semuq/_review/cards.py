@@ -6,13 +6,14 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._files.record import Record
+from semuq._review.answers import row_name
 from semuq._rows import ToolCall, parse_row
 from semuq._scorer import Scorer, method_of, score_rows
 
 
 def card(record: Record, scorer: Scorer, with_score: bool) -> dict[str, Any]:
     """Without the score, which would sway the very verdicts that are to test it."""
-    shown: dict[str, Any] = {"place": record.place, "gold": record.fields.get("gold") or []}
+    shown: dict[str, Any] = {"place": row_name(record), "gold": record.fields.get("gold") or []}
     try:
         # Thinking is not shown, so the marks count from the answer's own start.
         row = replace(parse_row(record.fields), answer_start=0)

@@ -14,7 +14,7 @@ from semuq._files.columns import Layout
 from semuq._labels.judges import Judge
 from semuq._labels.labelled import Labelled
 from semuq._labels.verdict_file import Entry, Kind, Mark, VerdictFile, standing_verdicts
-from semuq._review.answers import Answers, Order
+from semuq._review.answers import Answers, Order, row_name
 from semuq._review.cards import card
 from semuq._review.proposals import Proposer
 from semuq._scorer import Scorer
@@ -78,7 +78,8 @@ class Desk:
                 raise InputError("that answer is not the next one, or is no longer in the file")
             if verdict == "undo" and key not in given:
                 return  # it was sent twice, or from two tabs
-            self.file.add(Entry(key, verdict, kind, labelled.pool))
+            row = row_name(labelled.records[self._answers.order[key]])
+            self.file.add(Entry(key, verdict, kind, labelled.pool, row=row))
             if verdict == "undo":
                 self._dealt.insert(0, key)
 

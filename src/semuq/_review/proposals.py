@@ -9,6 +9,7 @@ from semuq._labels.judges import Judge, Verdict
 from semuq._labels.labelled import judge_records
 from semuq._labels.llm_judge import LlmJudge
 from semuq._labels.verdict_file import Entry, VerdictFile
+from semuq._review.answers import row_name
 from semuq._scorer import Scorer
 
 
@@ -39,7 +40,13 @@ class Proposer:
                 correct, why, *_ = self._verdict(record)
                 if correct is not None:
                     self._file.add(
-                        Entry(key, "right" if correct else "wrong", "model", by=self.name)
+                        Entry(
+                            key,
+                            "right" if correct else "wrong",
+                            "model",
+                            by=self.name,
+                            row=row_name(record),
+                        )
                     )
             except (SemuqError, OSError) as error:
                 why = str(error)
