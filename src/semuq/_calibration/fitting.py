@@ -11,10 +11,13 @@ from semuq._calibration.rule import Round, Rule, Standings
 SURE = 0.88
 _SAMPLES_A_ROUND = 2
 _KNOTS = 41
+# Evidence that needs no samples rejects few rows, and with Platt's full doubt a dozen of them could
+# never make an early rejection `SURE`.
+_LITTLE_DOUBT = 0.1
 
 
 def fit_chance(
-    scores: Standings, outcomes: NDArray[np.bool_], ridge: float = 0.1
+    scores: Standings, outcomes: NDArray[np.bool_], ridge: float = 0.1, doubt: float = 1.0
 ) -> tuple[Standings, Standings]:
     """The distinct scores in order, and the outcome's chance at each.
 
@@ -26,7 +29,7 @@ def fit_chance(
     features = np.column_stack([np.ones(len(values)), rank - 0.5])
     # Platt's targets keep the fit finite where every outcome is the same.
     yes, no = outcomes.sum(), (~outcomes).sum()
-    wins = np.bincount(place, np.where(outcomes, (yes + 1) / (yes + 2), 1 / (no + 2)))
+    wins = np.bincount(place, np.where(outcomes, 1 - doubt / (yes + 2), doubt / (no + 2)))
     penalty = np.diag([1e-9, ridge])
     weights = np.zeros(2)
     for _ in range(50):  # Newton's method
@@ -64,13 +67,14 @@ def fit_rule(standings: Standings, rounds: Sequence[int], threshold: float) -> R
     """Stop at a round once it foretells, with chance `SURE`, the last round's decision."""
     whole = standings[~np.isnan(standings[:, -1])]
     accepted = whole[:, -1] <= threshold
+    doubt = _LITTLE_DOUBT if rounds[0] == 0 else 1
     rule = []
     for samples, scores in zip(rounds[:-1], whole.T, strict=False):
         known = np.isfinite(scores)
         if not known.any():
             rule.append(Round(samples, None, None))
             continue
-        values, chances = fit_chance(scores[known], accepted[known], ridge=0.001)
+        values, chances = fit_chance(scores[known], accepted[known], ridge=0.001, doubt=doubt)
         accept, undecided = values[chances >= SURE], values[chances > 1 - SURE]
         up_to = float(accept[-1]) if len(accept) else None
         rule.append(Round(samples, up_to, reject_above=_between(values, len(undecided))))
