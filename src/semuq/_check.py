@@ -149,7 +149,9 @@ class Check:
             await asyncio.gather(work, return_exceptions=True)
         return answer_from(result, self._row(), self._answer.usage + self.usage)
 
-    async def _result(self, given: Draw, answered: asyncio.Event, work: Any) -> Result:
+    async def _result(
+        self, given: Draw, answered: asyncio.Event, work: Awaitable[Result]
+    ) -> Result:
         scorer, seconds = self._choices.scorer, self._choices.timeout
         self._answer = replace(given, replies=given.replies[:1] or (FAILED,))
         try:

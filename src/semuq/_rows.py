@@ -103,7 +103,8 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         logprobs = [sample.logprobs for sample in samples]
 
     sampling = record if isinstance(record := fields.get("sampling"), Mapping) else {}
-    if sampling and _is_list(noted := sampling.get("flags")):
+    noted: Any = sampling.get("flags")
+    if sampling and _is_list(noted):
         flags = (*(flag for flag in noted if isinstance(flag, str)), *flags)
     # `sample` leaves a failure in a column of its own.
     failure = sampling and (sampling.get("error") or fields.get("error"))

@@ -80,6 +80,18 @@ def test_a_streams_text_is_not_held_up_by_its_samples():
     assert chunk.semuq.uncertainty == semuq.score(**EXPECTED).uncertainty
 
 
+def test_a_stream_whose_last_chunk_has_text_gets_one_more_for_its_score():
+    def script(request):
+        last = {"index": 0, "delta": {"content": "Lima"}, "finish_reason": "stop"}
+        return Response(events=[{"choices": [last]}]) if request.n == 1 else "Lima"
+
+    with Endpoint(script) as server:
+        create = wrapped(server).chat.completions.create
+        said, last = create(model="m", messages=MESSAGES, stream=True)
+    assert (said.choices[0].delta.content, last.choices[0].delta.content) == ("Lima", None)
+    assert last.semuq.uncertainty == 0
+
+
 def test_the_async_client_plain_and_streamed():
     async def use(client):
         request = {"model": "m", "messages": MESSAGES}

@@ -52,7 +52,8 @@ def command(*args):
     with subprocess.Popen(line, stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             said = process.stderr.readline()
-            assert (address := re.fullmatch(r"Review .* at (\S+)\n", said)), said
+            address = re.fullmatch(r"Review .* at (\S+)\n", said)
+            assert address, said
             with Client(address[1]) as client:
                 yield process, client
         finally:

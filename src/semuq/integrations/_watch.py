@@ -12,6 +12,7 @@ from semuq._replies import Format, Tail
 from semuq._transport import tasks
 
 Attach = Callable[[list[Any], Answer], None]
+Make = Callable[[dict[str, Any]], Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ class Watch:
             answer = replace(answer, reason=Reason.NO_ANSWER.value)
         return answer, self.check.better and self.format.replaced(body, self.check.better)
 
-    def follow(self, chunks: Iterable[Any], attach: Attach, make: Any = None) -> Iterator[Any]:
+    def follow(self, chunks: Iterable[Any], attach: Attach, make: Make) -> Iterator[Any]:
         """`attach` is given the closing chunks and the score. `make` turns events into chunks."""
         tail: Tail[Any] = Tail(self.format, self.hold_all)
         try:
@@ -40,7 +41,7 @@ class Watch:
             self.check.cancel()
 
     async def afollow(
-        self, chunks: AsyncIterable[Any], attach: Attach, make: Any = None
+        self, chunks: AsyncIterable[Any], attach: Attach, make: Make
     ) -> AsyncIterator[Any]:
         tail: Tail[Any] = Tail(self.format, self.hold_all)
         try:
@@ -52,13 +53,17 @@ class Watch:
         finally:
             self.check.cancel()
 
-    async def _rest(self, tail: Tail[Any], attach: Attach, make: Any) -> list[Any]:
-        answer, better = await self.finish(tail.body())
+    async def _rest(self, tail: Tail[Any], attach: Attach, make: Make) -> list[Any]:
+        answer, better = await self.finish(body := tail.body())
         if better:
             tail = Tail(self.format, hold_all=True)
             for event in self.format.events(better):
                 tail.add(event, make(event))
-        attach(tail.held[-(len(tail.closing) or 1) :], answer)
+        closing = tail.held[len(tail.held) - len(tail.closing) :]
+        if not closing and answer.reason != Reason.NO_ANSWER:  # the last event had tokens, and left
+            closing = [make(event) for event in self.format.scored([], body, None)]
+            tail.held += closing
+        attach(closing, answer)
         return tail.held
 
 

@@ -1,6 +1,5 @@
 """A LiteLLM guardrail that scores chat replies, and can withhold the doubtful ones."""
 
-import re
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from dataclasses import asdict
@@ -11,7 +10,7 @@ from semuq._calibration.calibration import Calibration
 from semuq._check import Check, Choices
 from semuq._codes import Flag, Reason
 from semuq._errors import InputError
-from semuq._replies import CHAT
+from semuq._replies import CHAT, part
 from semuq._results import Result
 from semuq._sampling.backends.endpoint import Endpoint
 from semuq._scorer import Scorer
@@ -23,17 +22,15 @@ from semuq.integrations._watch import Watch, plain
 
 with extra("litellm", "The LiteLLM hook"):
     import litellm
+    from litellm.constants import OPENAI_CHAT_COMPLETION_PARAMS
     from litellm.exceptions import GuardrailRaisedException
     from litellm.integrations.custom_guardrail import CustomGuardrail
-    from litellm.types.utils import ModelResponse, ModelResponseStream
+    from litellm.types.utils import ModelResponse, ModelResponseStream, all_litellm_params
 
 __all__ = ["Guardrail"]
 
 _CONCURRENCY = 256
-# The proxy mixes its own entries into a request. Samples carry all that the caller sent.
 _ROUTING = ("model", "user", "api_base", "api_key", "api_version")
-_PROXYS_OWN = re.compile(r"_|litellm_|proxy_|user_api_key|guardrail|secret_fields$|cach(e|ing)$")
-_NOT_SHAPING = ("metadata", "provider_specific_header", "standard_logging_object", "prompt_id")
 
 
 class Guardrail(CustomGuardrail):
@@ -78,16 +75,16 @@ class Guardrail(CustomGuardrail):
             return
         chunks = _joined([first], rest)
         if isinstance(first, ModelResponseStream) and request_data.get("messages"):
-            chunks = self._watch(request_data).afollow(chunks, self._judge)
+            chunks = self._watch(request_data).afollow(chunks, self._judge, _chunk)
         async for chunk in chunks:
             yield chunk
 
     def _watch(self, data: Mapping[str, Any]) -> Watch:
-        fields = {
-            name: value
-            for name, value in data.items()
-            if name in _ROUTING or not (name in _NOT_SHAPING or _PROXYS_OWN.match(name))
-        }
+        # The proxy mixes its own entries into `data`. Samples carry what the caller sent for the
+        # model, and the standard fields that the proxy's configuration added.
+        sent = part(part(data, "proxy_server_request"), "body").keys() - all_litellm_params
+        shaping = {*sent, *OPENAI_CHAT_COMPLETION_PARAMS, *_ROUTING} - {"secret_fields"}
+        fields = {name: value for name, value in data.items() if name in shaping}
         # These say whose key is used, so that the samples are routed and billed as the reply is.
         metadata = data.get("metadata") or {}
         fields["caller"] = {k: v for k, v in metadata.items() if k.startswith("user_api_key")}
@@ -110,6 +107,10 @@ class Guardrail(CustomGuardrail):
             )
         for reply in replies:
             reply.semuq = Result.to_dict(answer) | {"usage": asdict(answer.usage)}
+
+
+def _chunk(event: dict[str, Any]) -> Any:
+    return ModelResponseStream(**event)
 
 
 async def _joined(read: list[Any], rest: AsyncIterator[Any]) -> AsyncIterator[Any]:
