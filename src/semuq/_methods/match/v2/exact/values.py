@@ -63,7 +63,7 @@ def same_value(a: Value, b: Value) -> bool:
         case ("range", "range" | "ratio") if not (a.unit and b.unit):
             return a.other == b.other
         case "ratio", "time":
-            return a.other == divmod(b.parts[0], 60)
+            return bool(a.other == divmod(b.parts[0], 60))
         case "date", "date":
             shared = any(x and y for x, y in zip(a.parts, b.parts, strict=False))
             return shared and _either_reading(a, b)

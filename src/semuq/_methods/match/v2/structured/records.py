@@ -13,7 +13,9 @@ from semuq._results import Alternative, Field
 
 # How far the share of samples that differ anywhere lifts the score above that of the worst field.
 _ELSEWHERE = 0.2
-# Comments on one decision vary more than answers do, so only a plain conflict passes the cut.
+# With no question to focus on, a rewording scores higher than it does between answers.
+_TEXT_CUT = 0.7
+# Comments on one decision vary still more, so only a plain conflict passes the cut.
 _COMMENT_CUT = 0.85
 _MOST_ALTERNATIVES = 10
 
@@ -46,14 +48,12 @@ class Verdicts:
         if texts := {place: d for place, d in found.items() if d.free_text}:
             ours = next(iter(texts.values())).ours
             # The question asks for the whole record, unless the record is this one text.
-            asked = question if len(path) < 2 and len(self._document or ()) == 1 else None
-            scores = compare(asked, ours, [d.theirs for d in texts.values()])
-            scores = [
-                _changed_value(ours, d.theirs) or s
-                for d, s in zip(texts.values(), scores, strict=True)
-            ]
-            lenient = self._decides and is_comment(path)
-            doubts.update(zip(texts, map(_as_comment if lenient else float, scores), strict=True))
+            alone = len(path) < 2 and len(self._document or ()) == 1
+            cut = _COMMENT_CUT if self._decides and is_comment(path) else _TEXT_CUT
+            scores = compare(question if alone else None, ours, [d.theirs for d in texts.values()])
+            for (place, difference), score in zip(texts.items(), scores, strict=True):
+                if not _changes_a_value(ours, difference.theirs):
+                    doubts[place] = score if alone else _with_cut(score, cut)
         return doubts
 
     def uncertainty(self, path: Path) -> float:
@@ -100,17 +100,16 @@ class Verdicts:
         return tuple(Alternative(values[key], count / self._count) for key, count in counts)
 
 
-def _changed_value(ours: str, theirs: str) -> float:
-    """1 if one text has an amount, a date or an identifier in place of the other's."""
+def _changes_a_value(ours: str, theirs: str) -> bool:
+    """Whether one text has an amount, a date or an identifier in place of the other's."""
     a, b = (
         [value for value in find_values(text)[:50] if not value.spelled] for text in (ours, theirs)
     )
     lost = [value for value in a if not any(same_value(value, other) for other in b)]
     gained = [value for value in b if not any(same_value(value, other) for other in a)]
-    return float(any(rival_values(old, new) for old in lost for new in gained))
+    return any(rival_values(old, new) for old in lost for new in gained)
 
 
-def _as_comment(score: float) -> float:
-    if score < _COMMENT_CUT:
-        return 0.5 * (score / _COMMENT_CUT) ** 2
-    return 0.5 + 0.5 * (score - _COMMENT_CUT) / (1 - _COMMENT_CUT)
+def _with_cut(score: float, cut: float) -> float:
+    """The score on a scale where `cut` has become 0.5."""
+    return 0.5 * (score / cut) ** 2 if score < cut else 0.5 + 0.5 * (score - cut) / (1 - cut)
