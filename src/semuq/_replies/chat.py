@@ -99,7 +99,9 @@ class Chat(Format):
         choices = self.choices(event)
         if any(merged([_delta(choice)]).keys() - {"role"} for choice in choices):
             return False
-        return bool(merged(choices).get("finish_reason") if choices else event.get("usage"))
+        # Some servers put the usage on every chunk, and some give it a choice with nothing in it.
+        opens = any(_delta(choice).get("role") for choice in choices)
+        return bool(merged(choices).get("finish_reason") or (event.get("usage") and not opens))
 
     def scored(self, closing: Sequence[Json], body: Json, verdict: Any) -> list[Json]:
         # Many programs read choices[0] of every chunk, so a chunk of our own has one.
