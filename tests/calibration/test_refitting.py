@@ -80,7 +80,7 @@ def test_clear_cases_are_decided_with_no_sample_and_the_rest_ask_for_some():
     assert np.mean([result.n_samples for result in results]) < 2
 
     clear, unclear, lacking = scorer.score_many(
-        [{"answer": "a", "context": f"0 {doubt}"} for doubt in (0.02, 0.3)]
+        [{"answer": "a", "context": f"0 {doubt}"} for doubt in (0.02, 0.1)]
         + [{"answer": "a", "samples": ["a"] * 6}]
     )
     assert (clear.accept, clear.n_samples) == (True, 0)

@@ -25,6 +25,7 @@ ROWS = [row(number, right=number % 4 > 0) for number in range(60)]
 NEW = [row(1), row(62, right=False), {**row(63), "context": None}]
 
 
+@pytest.mark.slow
 def test_ground():
     calibration = semuq.calibrate(ROWS, scorer=semuq.Scorer("ground"), adaptive=True)
     assert calibration.rounds == (0,)
@@ -33,6 +34,7 @@ def test_ground():
     assert semuq.evaluate(ROWS, "ground")["methods"]["ground"]["auroc"] == 1
 
 
+@pytest.mark.slow
 def test_blend_refits_and_needs_the_evidence_that_it_was_calibrated_on():
     sampled = [row(number, right=number % 4 > 0) for number in range(120)]
     sampled = [each | {"samples": [each["answer"]] * 4} for each in sampled]

@@ -104,7 +104,7 @@ def study(cohort: Cohort, goal: Goal, scoring: Callable[[Mapping[str, Any]], Sco
     uncovered = [bool(other_kind(method, row, uses_answer, size)) for row in rows]
     standings[uncovered] = np.inf
     obstacles["without the answer or vectors that the others have"] = sum(uncovered)
-    scored = list(compress(rows, np.isfinite(standings).any(axis=1)))
+    scored = list(compress(rows, map(any, np.isfinite(standings))))
     sampling, models, mixed = safeguards.shared_sampling(scored, goal.same_model)
     notes = [*cohort.notes, *safeguards.warnings(rows, questions), *_notes(rows, obstacles, mixed)]
 

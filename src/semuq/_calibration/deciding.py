@@ -129,12 +129,18 @@ def extras_of(method: Method, rows: Sequence[Row]) -> dict[Extra, bool]:
         "answer_tokens": method.uses_tokens,
         "context": method.takes_context and not method.parts,
     }
-    having = {name: {bool(getattr(row, name)) for row in rows} for name in read if read[name]}
+    having = {name: {_has(row, name) for row in rows} for name in read if read[name]}
     return {name: found.pop() for name, found in having.items() if len(found) == 1}
 
 
+def _has(row: Row, name: Extra) -> bool:
+    if name == "context":
+        return bool(row.context)
+    return any(token.text for token in row.answer_tokens or ())
+
+
 def _lacks(row: Row, extras: Mapping[Extra, bool]) -> str | None:
-    return next((name for name, had in extras.items() if had and not getattr(row, name)), None)
+    return next((name for name, had in extras.items() if had and not _has(row, name)), None)
 
 
 def _as_calibrated(row: Row, extras: Mapping[Extra, bool]) -> Row:

@@ -91,7 +91,9 @@ def sequence(found: Sequence[Candidate], risk: float, confidence: float) -> Sequ
     """
     fewest = fewest_rows(risk, confidence)
     most = found[-1].expected if found else 0
-    start = min(max(_FIRST_SHARE * most, fewest), 20 * fewest, most)
+    # Where other rows placed the thresholds, `expected` is only an estimate, and needs room.
+    least = 2 * fewest if found and len(found[0].rule) > 1 else fewest
+    start = min(max(_FIRST_SHARE * most, least), 20 * fewest, most)
     return [candidate for candidate in found if candidate.expected >= start]
 
 
