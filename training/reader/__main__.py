@@ -6,26 +6,36 @@ A GPU is used where there is one. docs/weights.md names the data.
 """
 
 import argparse
-import json
 import os
 import time
-from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch.nn import functional as F
 
-from reader import corpus
+from reader import corpus, mixes
 from reader.batches import Batches
-from reader.examples import MIXES, Examples
+from reader.examples import Examples
 from reader.learners import DeepLearner, QuickLearner
 from semuq._models.hub import model_folder
 from semuq._models.reader import deep, quick
 
+
+class Stage(NamedTuple):
+    mix: dict
+    steps: int
+    size: int
+    rate: float
+
+
+# For each reader, the shape of its network and the stages of its training.
 RECIPES = {
-    "quick": {"steps": 18000, "size": 20, "rate": 3e-3, "shape": {"width": 64}},
-    "deep": {"steps": 3600, "size": 16, "rate": 1.5e-3, "shape": {"layers": 3, "rank": 16}},
-    "multilingual": {"steps": 1200, "size": 16, "rate": 1.5e-3, "shape": {"layers": 6, "rank": 8}},
+    "quick": (
+        {"width": 64},
+        [Stage(mixes.QUICK, 18000, 20, 3e-3), Stage(mixes.QUICK_LATER, 8000, 24, 1.5e-3)],
+    ),
+    "deep": ({"layers": 3, "rank": 16}, [Stage(mixes.DEEP, 3600, 16, 1.5e-3)]),
 }
 
 
@@ -67,15 +77,15 @@ def train(learner, batches, rate, workers, device):
 
 
 @torch.no_grad()
-def report(learner, examples, size, device):
+def report(learner, tests, size, device):
     """The share of right verdicts on each source of examples, from questions never trained on."""
     learner.eval()
-    for source in examples.mix:
-        batch = Batches(examples, learner.collect, size, 1, 0, source)[0]
+    for source in tests.mix:
+        batch = Batches(tests, learner.collect, size, 1, 0, source)[0]
         batch = {name: value.to(device) for name, value in batch.items()}
-        outputs, right = learner(batch), defaultdict(float)
-        for task, least in [("same", 0), ("stance", 1), ("kind", 0)]:
-            labels, logits = batch[task], outputs[task]
+        outputs, right = learner(batch), {}
+        for task in list(outputs)[1:]:
+            labels, logits, least = batch[task], outputs[task], int(task == "stance")
             hits = (logits > 0) == (labels > 0.5) if task == "same" else logits.argmax(1) == labels
             right[task] = hits[labels >= least].float().mean().item()
         found, wanted = (outputs["focus"] > 0)[batch["focus"] >= 0], batch["focus"] > 0.5
@@ -91,28 +101,27 @@ def main():
     parser.add_argument("--corpus", type=Path, default=Path("build/reader-corpus.xz"),
                         help="keeps the labelled texts between runs")  # fmt: skip
     parser.add_argument("--model", help="a folder, in place of the model on the hub")
-    parser.add_argument("--recipe", type=json.loads, default={}, help="changes to it, as JSON")
+    parser.add_argument("--length", type=float, default=1, help="multiplies the number of steps")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=(os.cpu_count() or 1) // 2)
     parser.add_argument("-o", type=Path, default=Path(quick.__file__).parent / "weights")
     options = parser.parse_args()
 
     training, test = corpus.load(options.data, options.corpus)
-    mix = MIXES[options.reader]
-    recipe = RECIPES[options.reader] | options.recipe
+    shape, stages = RECIPES[options.reader]
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(options.seed)
     torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("high")
-    model = model_folder(options.model or deep.MODELS.get(options.reader, quick.TABLE))
-    kind = QuickLearner if options.reader == "quick" else DeepLearner
-    learner = kind(model, device, **recipe["shape"])
-
-    examples = Examples(training, mix)
-    batches = Batches(examples, learner.collect, recipe["size"], recipe["steps"], options.seed)
-    train(learner, batches, recipe["rate"], options.workers, device)
+    model = model_folder(
+        options.model or (quick.TABLE if options.reader == "quick" else deep.MODEL)
+    )
+    learner = (QuickLearner if options.reader == "quick" else DeepLearner)(model, device, **shape)
+    for number, (mix, steps, size, rate) in enumerate(stages):
+        source, seed = Examples(training, mix), options.seed + number
+        batches = Batches(source, learner.collect, size, round(steps * options.length), seed)
+        train(learner, batches, rate, options.workers, device)
     options.o.mkdir(parents=True, exist_ok=True)
-    learner.save(options.o, options.reader, examples)
+    learner.save(options.o, source)
     report(learner.to(device), Examples(test, mix), 96, device)
 
 

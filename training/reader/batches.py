@@ -67,21 +67,16 @@ def for_quick(lexicon, rng, pairs):
     }
 
 
-def for_deep(splitter, comparing, rng, pairs):
-    """Each pair gives a reading of its first reply, or a comparison."""
+def for_deep(split, rng, pairs):
+    """Only the first reply of each pair is read."""
     rows = []
-    for question, one, other, same in pairs:
-        if same != UNKNOWN and rng.random() < comparing:
-            texts = (unmarked(excerpt(rng, reply.text, 160))[0][:300] for reply in (one, other))
-            pieces = splitter.comparison(question, *texts)
-            rows.append((pieces, np.full(len(pieces.ids), UNKNOWN), UNKNOWN, UNKNOWN, same))
-            continue
-        if one.marked or one.stance <= 0:
-            one = one._replace(text=excerpt(rng, one.text, rng.choice([150, 250, 400])))
-        pieces = splitter.reading(question, unmarked(one.text)[0])
-        focus = np.where(pieces.marks[:, 0], _focus(one, *pieces.spans.T), UNKNOWN)
-        rows.append((pieces, focus, one.stance, one.kind, UNKNOWN))
-    pieces, focus, stance, kind, same = zip(*rows, strict=True)
+    for question, reply, *_ in pairs:
+        if reply.marked or reply.stance <= NO_STANCE:
+            reply = reply._replace(text=excerpt(rng, reply.text, rng.choice([150, 250, 400])))
+        pieces = split(question, unmarked(reply.text)[0])
+        focus = np.where(pieces.marks[:, 0], _focus(reply, *pieces.spans.T), UNKNOWN)
+        rows.append((pieces, focus, reply.stance, reply.kind))
+    pieces, focus, stance, kind = zip(*rows, strict=True)
     lengths = np.array([len(each.ids) for each in pieces])
     real = np.arange(lengths.max()) < lengths[:, None]
     return {
@@ -93,5 +88,4 @@ def for_deep(splitter, comparing, rng, pairs):
         "focus": np.concatenate(focus).astype(np.float32),
         "stance": stance,
         "kind": kind,
-        "same": np.array(same, np.float32),
     }

@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from semuq._models.encoders.graph import read_weights
-from semuq._models.reader.deep import MARKS, first_position
+from semuq._models.reader.deep import MARKS
 from semuq._models.reader.labels import KINDS, STANCES
 
 _PARTS = ("query", "key", "value")
@@ -18,7 +18,7 @@ _DENSE = (
 
 
 class Deep(nn.Module):
-    """Outputs, for each piece: its focus; and on the first, agreement, stance and kind."""
+    """Outputs, for each piece: its focus; and on the first, stance and kind."""
 
     def __init__(self, folder, layers, rank, device):
         super().__init__()
@@ -37,7 +37,7 @@ class Deep(nn.Module):
         self.second = torch.zeros(MARKS, width, device=device)
         self.second[0] = segments[-1] - segments[0]
         self.own_marks = nn.Parameter(torch.zeros(MARKS, width))
-        self.head = nn.Linear(width, 2 + STANCES + KINDS)
+        self.head = nn.Linear(width, 1 + STANCES + KINDS)
         self.to(device)
 
     def marks(self):
@@ -45,9 +45,9 @@ class Deep(nn.Module):
 
     def forward(self, ids, marks, real, places):
         """The texts lie end to end, and are padded only for attention."""
-        base, start = self.base, first_position(self.config)
+        base = self.base
         x = base["embeddings.word_embeddings.weight"][ids] + marks.float() @ self.marks()
-        x = x + base["embeddings.position_embeddings.weight"][start + places % real.shape[1]]
+        x = x + base["embeddings.position_embeddings.weight"][places % real.shape[1]]
         x = self._norm(x + base["embeddings.token_type_embeddings.weight"][0], "embeddings")
         heads = self.config["num_attention_heads"]
         for layer in range(self.layers):

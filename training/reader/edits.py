@@ -1,6 +1,7 @@
 """Small changes to marked texts, from which examples are made."""
 
 import re
+import string
 
 from reader.corpus import CLOSE, OPEN, plain
 
@@ -8,6 +9,10 @@ FOCUS = re.compile(f"{OPEN}([^{CLOSE}]*){CLOSE}")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)⟧à-ӿ\u0600-\u0dff]{2}[.!?।؟]) +(?![a-z])|(?<=[。！？])")
 _AUXILIARY = re.compile(r" (is|are|was|were|has|have|had|can|will|should|must) (?!not\b)")
 _SYLLABLES = [a + b for a in "bcdfghklmnprstvz" for b in "a e i o u ar en il or an".split()]
+_HANGUL = "김이박최강민서연준수대전부산광주울인천성남하도영진"
+_KATAKANA = (
+    "アイウエオカキクケコサシスセタチテトナニノハフマミムモラリルレロンンーーッガグジダドバブベパ"
+)
 
 
 def unmarked(text):
@@ -68,6 +73,22 @@ def excerpt(rng, text, most):
 
 def invented_name(rng):
     return "".join(rng.choices(_SYLLABLES, k=rng.randint(2, 3))).capitalize()
+
+
+def unspaced_name(rng, language):
+    if language == "ko":
+        return "".join(rng.choices(_HANGUL, k=rng.randint(2, 4)))
+    parts = (
+        "".join(rng.choices(_KATAKANA, k=rng.randint(3, 7))) for _ in range(rng.choice([1, 1, 2]))
+    )
+    return "・".join(parts)
+
+
+def cipher(rng):
+    """A table for `str.translate` that exchanges letters, and keeps case, digits and marks."""
+    letters = string.ascii_lowercase
+    others = "".join(rng.sample(rng.choice([letters, letters, "абвгдежзиклмнопрстуфхцчшыя"]), 26))
+    return str.maketrans(letters + letters.upper(), others + others.upper())
 
 
 def near_miss(rng, answer):
@@ -132,6 +153,14 @@ def word_changed(rng, statement, donor):
     return statement, statement[: place.start()] + rng.choice(others[-5:]) + statement[
         place.end() :
     ]
+
+
+def reordered(rng, statement):
+    """The statement with its closing phrase put first, or with an article and a stop left out."""
+    found = re.fullmatch(r"(.{12,}) ((?:in|on|at|during) [^,.]{3,30})\.", statement)
+    if found and found[1].count(OPEN) == found[1].count(CLOSE):
+        return f"{found[2][0].upper()}{found[2][1:]}, {found[1]}."
+    return re.sub(rng.choice([r"\b[Tt]he ", r"\ban? "]), "", statement, count=1).rstrip(".")
 
 
 def tidied(text):

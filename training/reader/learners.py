@@ -70,22 +70,22 @@ class QuickLearner(nn.Module):
         stance = torch.where(known & (blur[:, :1] < 0.3), given, stance)
         return focus, stance.lerp(stance[:, [0, 2, 1]], 0.5 * blur[:, 1:] ** 4)
 
-    def save(self, folder, _, examples):
+    def save(self, folder, examples):
         export.save_quick(self.skim.cpu(), self.compare.cpu(), find_cues(examples), folder)
 
 
 class DeepLearner(nn.Module):
-    def __init__(self, model, device, layers, rank, comparing=0):
+    def __init__(self, model, device, layers, rank):
         super().__init__()
-        self.collect = partial(batches.for_deep, Splitter(model), comparing)
+        self.collect = partial(batches.for_deep, Splitter(model))
         self.deep = Deep(model, layers, rank, device)
 
     def forward(self, batch):
         device = batch["ids"].device.type
         with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
             outputs = self.deep(batch["ids"], batch["marks"], batch["real"], batch["places"])
-        same, stance, kind = outputs[batch["starts"], 1:].split([1, STANCES, KINDS], 1)
-        return {"focus": outputs[..., 0], "stance": stance, "kind": kind, "same": same[:, 0]}
+        stance, kind = outputs[batch["starts"], 1:].split([STANCES, KINDS], 1)
+        return {"focus": outputs[..., 0], "stance": stance, "kind": kind}
 
-    def save(self, folder, name, _):
-        save_file(self.deep.shipped(), folder / f"{name}.safetensors")
+    def save(self, folder, _):
+        save_file(self.deep.shipped(), folder / "deep.safetensors")
