@@ -61,7 +61,7 @@ def draw(points, target):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("-o", type=Path, default=Path("docs/img/headline.png"))
-    parser.add_argument("--rows", type=int, default=25, help="rows of each set to time")
+    parser.add_argument("--rows", type=int, default=4, help="rows of each set to time")
     options = parser.parse_args()
     sets = [nli_scores(options.data, name) for name in NLI_SETS]
     timed = [r for name in NLI_SETS for r in with_stored_nli(options.data, name)[0][: options.rows]]

@@ -8,6 +8,7 @@ from common import read_set
 
 import semuq
 from semuq._methods.match.v1 import quantities, words
+from semuq._methods.match.v2 import amounts
 from semuq._rows import parse_row
 
 sys.path.append(str(Path(__file__).parent.parent / "training"))
@@ -22,10 +23,10 @@ SETS = {
 # Other questions of these two are trained on.
 PARTLY_TRAINED = tuple(name for name in SETS["Short"] if name not in KEPT_APART)
 SCORERS = {
-    "match@1": ("match@1", {}),
-    "fast": ("match@2", {"reader": "fast"}),
-    "match": ("match@2", {}),
-    "multilingual": ("match@2", {"reader": "multilingual"}),
+    "match@1": {"method": "match@1"},
+    "fast": {"options": {"reader": "fast"}},
+    "match": {},
+    "multilingual": {"embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
 }
 
 
@@ -33,8 +34,8 @@ def fresh_scorer(name):
     """A loaded scorer with none of the words that other scorers in this process have met."""
     words.plain_token.cache_clear()
     quantities.quantity.cache_clear()
-    method, options = SCORERS.get(name, (name, {}))
-    scorer = semuq.Scorer(method, options=options)
+    amounts._values_in.cache_clear()
+    scorer = semuq.Scorer(**SCORERS.get(name, {"method": name}))
     scorer.score(["Lima", "It is Cusco, 2 hours away."], "Where?", "Lima")
     return scorer
 

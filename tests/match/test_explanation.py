@@ -37,7 +37,7 @@ def test_the_consensus_is_an_answer_even_if_most_samples_decline():
         ("Sure! It's Lima. Anything else?", "Good one! It's Lima. Have a lovely day!", []),
         ("<b>Lima</b>", '<b class="x">Cusco</b>', ["Cusco"]),
         ("👩‍🚒", "👨‍👩‍👧", ["👨‍👩‍👧"]),
-        ("東京", "京都", ["都"]),
+        ("東京", "京都", ["京都"]),
         ("ليما", "كوسكو", ["كوسكو"]),
         ("Lima", "The capital of Peru is Lima.", []),
         ("Lima", "The capital of Peru is San José.", ["San José"]),

@@ -104,7 +104,7 @@ def test_rewordings_are_below_the_cut(one, other):
         (
             "When did the pier open?",
             "Good question! The pier opened in **1911**. It is 400 m long. Call us on 555 0100!",
-            "Work began in 1908 and storms held it up. It finally opened in 1911. Enjoy your visit!",
+            "Work began in 1908 and storms held it up. It finally opened in 1911. Enjoy!",
             "Good question! The pier opened in **1913**. It is 400 m long. Call us on 555 0100!",
         ),
         (

@@ -93,7 +93,7 @@ def test_the_fast_reader_never_loads_a_transformer(monkeypatch):
 
 
 def test_an_unknown_reader_is_refused_with_the_choices():
-    with pytest.raises(semuq.InputError, match="multilingual"):
+    with pytest.raises(semuq.InputError, match="fast"):
         semuq.Scorer(options={"reader": "slow"})
 
 

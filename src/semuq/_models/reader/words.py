@@ -83,6 +83,11 @@ class Lexicon(dict[str, bytes]):
         return row
 
 
+def key_hash(word: str) -> int:
+    """What the word has in the column KEY."""
+    return crc32(_key(word).encode())
+
+
 def _key(word: str) -> str:
     """What is left of a word when case, accents and the form of its characters are set aside."""
     if word.isascii():

@@ -1,20 +1,75 @@
 """Let exact comparison, and not the networks, decide which numbers, dates and units are equal."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from semuq._methods.match.v2.exact import Value, find_values, same_value
-from semuq._models.reader.quick import Readings
-from semuq._models.reader.words import KEY, LOOKS, NUMBER, SHAPE, Words, places
-
-_STRONG = 0.3  # of the text's highest focus
-_AROUND = 8  # words to each side of the focus, within which a value may begin and end
-_MOST_WORDS = 60
-_MOST_CLASSES = 32
+from semuq._methods.match.v2.exact.scan import openers
+from semuq._models.reader.quick import Floats, Indices, Readings
+from semuq._models.reader.words import (
+    CASELESS,
+    KEY,
+    LOOKS,
+    NUMBER,
+    SHAPE,
+    Words,
+    key_hash,
+    places,
+)
 
 Placed = tuple[Value, slice]  # a value, and its words among those of the readings
 
-_values_in = lru_cache(maxsize=4096)(find_values)
+_STRONG = 0.3  # of the text's highest focus
+_AROUND = 5  # words to each side of a numeral in focus, within which its value begins and ends
+_MOST_CLASSES = 32
+
+_values_in = lru_cache(maxsize=1024)(find_values)
+
+
+@cache
+def _number_words() -> frozenset[int]:
+    return frozenset(map(key_hash, openers()))
+
+
+def values_in_focus(
+    question: str, texts: Sequence[str], readings: Readings, chosen: Indices, focus: Floats
+) -> list[Placed]:
+    """`chosen` and `focus` are each text's strongest words. Parsing is slow, so only the
+    surroundings of those that may be numerals are parsed."""
+    which, place = (focus > _STRONG * focus.max(1, keepdims=True)).nonzero()
+    strong = chosen[which, place]
+    words, spelled = readings.words[strong], _number_words()
+    numerals: dict[int, list[int]] = {}
+    columns = (which, strong, words[:, KEY], words[:, SHAPE])
+    for text, word, key, shape in zip(*(column.tolist() for column in columns), strict=True):
+        if shape % LOOKS in (CASELESS, NUMBER) or key in spelled:
+            numerals.setdefault(text, []).append(word)
+    return [
+        found
+        for text, own in numerals.items()
+        for found in _values_at(question, texts[text], readings, readings.of(text), own)
+    ]
+
+
+def _values_at(
+    question: str, text: str, readings: Readings, own: slice, numerals: list[int]
+) -> Iterator[Placed]:
+    starts, ends = places(readings.words[own])
+    runs = [[numerals[0]]]
+    for word in numerals[1:]:
+        if word - runs[-1][-1] > 2 * _AROUND:
+            runs.append([])
+        runs[-1].append(word)
+    for run in runs:
+        first = starts[max(run[0] - _AROUND - own.start, 0)]
+        last = ends[min(run[-1] + _AROUND + 1, own.stop) - 1 - own.start]
+        for value in _values_in(text[first:last], question):
+            start, end = own.start + ends.searchsorted([first + value.start + 1, first + value.end])
+            if any(start <= word <= end for word in run):
+                yield value, slice(start, end + 1)
 
 
 def with_values(words: Words, found: Sequence[Placed]) -> Words:
@@ -28,7 +83,7 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
         key = next((key for known, key in keys[:_MOST_CLASSES] if same_value(value, known)), None)
         if key is None:
             # It keeps the key of its digits, and so matches them where they are out of focus.
-            key = int(words[own, KEY][(words[own, SHAPE] % LOOKS).argmax()])
+            key = int(words[own, KEY][np.argmax(words[own, SHAPE] % LOOKS)])
             while any(key == taken for _, taken in keys):
                 key += 1
             keys.append((value, key))
@@ -36,24 +91,16 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
     return words
 
 
+def rivals(words: Words, focus: Floats) -> NDArray[np.bool_]:
+    """For two texts' strongest words: whether each has most focus on a value that the other does
+    not have in focus."""
+    best = words[np.arange(len(words)), focus.argmax(1)]
+    strong = focus > _STRONG * focus.max(1, keepdims=True)
+    shared = ((best[:, KEY, None, None] == words[:, :, KEY]) & strong).any(2)
+    lacking = ~shared & (best[:, SHAPE, None] % LOOKS == NUMBER)
+    both: NDArray[np.bool_] = lacking & lacking.T
+    return both
+
+
 def _fullness(value: Value) -> int:
     return sum(part is not None for part in value.parts) + bool(value.unit)
-
-
-def values_in_focus(question: str, text: str, readings: Readings, at: int) -> list[Placed]:
-    own = readings.of(at)
-    if own.stop - own.start <= 2 * _AROUND and not _values_in(text, question):
-        return []
-    starts, ends = places(readings.words[own])
-    focus = readings.focus[own]
-    best = int(focus.argmax())
-    strong = focus >= _STRONG * focus[best]
-    near = strong.nonzero()[0]
-    first = max(near[0] - _AROUND, best - _MOST_WORDS, 0)
-    last = min(near[-1] + _AROUND, best + _MOST_WORDS, len(focus) - 1)
-    found = []
-    for value in _values_in(text[starts[first] : ends[last]], question):
-        start, end = ends.searchsorted([starts[first] + value.start + 1, starts[first] + value.end])
-        if strong[start : end + 1].any():
-            found.append((value, slice(own.start + start, own.start + end + 1)))
-    return found

@@ -7,7 +7,7 @@ import numpy as np
 from semuq._methods.match.v2.replies import Replies
 from semuq._models.reader.labels import NO_CLAIM, REFUSAL
 from semuq._models.reader.quick import Floats
-from semuq._models.reader.words import LOOKS, LOWER, SHAPE, SYMBOL, places
+from semuq._models.reader.words import CASELESS, LOOKS, LOWER, SHAPE, SYMBOL, places
 from semuq._results import Group, Span
 from semuq._rows import Row
 
@@ -65,18 +65,21 @@ def focus(replies: Replies, text: int = 0) -> tuple[Span, ...]:
 
 
 def disputed(replies: Replies, counts: Floats) -> tuple[Span, ...]:
-    """Where most samples do not agree with the first text: the words of its focus that they lack,
+    """Where most samples do not agree with the first text: the part of its focus that they lack,
     or all of its focus if they have the same words."""
-    if replies.agreement[0] @ counts > replies.trust[0] * counts.sum() / 2:
+    if replies.likeness(0) @ counts > counts.sum() / 2:
         return ()
     if replies.results or not (words := _in_focus(replies, 0)):
         return focus(replies)
     some = np.arange(min(len(counts), _AT_ONCE))
     shares = counts[some] @ replies.aligned(some)[1][:, 0] / counts[some].sum()
     chosen, strength = replies.strongest
-    lacking = set((chosen[0] - replies.readings.bounds[0])[(shares < 0.5) & (strength[0] > 0)])
-    has_stance = replies.readings.stance[0].argmax() > 0
-    return _spans(replies, 0, words if has_stance else [w for w in words if w in lacking] or words)
+    lacking = chosen[0, (shares < 0.5) & (strength[0] > 0)] - replies.readings.bounds[0]
+    # Without capitals and spaces a word may be one character, which any other word may hold.
+    caseless = replies.readings.words[replies.readings.of(0), SHAPE] % LOOKS == CASELESS
+    spans = _spans(replies, 0, [w for w in words if w in lacking or caseless[w]] or words)
+    rare = (s for s in spans if [s.text in t for t in replies.texts] @ counts < counts.sum() / 2)
+    return tuple(rare) or spans
 
 
 def _in_focus(replies: Replies, text: int) -> list[int]:
@@ -93,7 +96,7 @@ def _spans(replies: Replies, index: int, words: Iterable[int]) -> tuple[Span, ..
     """Words join into one span over a hyphen or the like, and a value is never cut."""
     text, own = replies.texts[index], replies.readings.of(index)
     starts, ends = (place.tolist() for place in places(replies.readings.words[own]))
-    values = [(v.start - own.start, v.stop - own.start - 1) for _, v in replies.values(index)]
+    values = [(v.start - own.start, v.stop - own.start - 1) for _, v in replies.values]
     found: list[tuple[int, int]] = []
     for word in words:
         first, last = next(((a, b) for a, b in values if a <= word <= b), (word, word))

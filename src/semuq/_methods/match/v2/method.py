@@ -15,18 +15,16 @@ from semuq._methods.base import Measure, Method, Setup
 from semuq._methods.match.v2 import explanation
 from semuq._methods.match.v2.claims import Comparison
 from semuq._methods.match.v2.reading import Depth, Readers
-from semuq._methods.match.v2.replies import Replies
+from semuq._methods.match.v2.replies import TRUST, Replies
 from semuq._methods.match.v2.structured import StructuredOptions, measure_structured
 from semuq._models.encoders.tuned import cores
-from semuq._models.reader.labels import NO_CLAIM, REFUSAL
+from semuq._models.reader.labels import ANSWER, NO_CLAIM, REFUSAL
 from semuq._models.reader.quick import TABLE, Floats
 from semuq._results import Explanation, Span
 from semuq._rows import Row
 from semuq._support import Lazy
 
-MULTILINGUAL_TABLE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ANSWER_SHARE = 0.75  # how much the answer's backing counts, against the samples' consistency
-_LEAST = 0.0
 _MOST_STAND_INS = 3
 _MOST_THREADS = 4  # one short text is too little work for more
 
@@ -44,8 +42,7 @@ class Match(Method):
 
     def __init__(self, setup: Setup) -> None:
         self._options = options = setup.parse_options(Options)
-        default = MULTILINGUAL_TABLE if options.reader == "multilingual" else TABLE
-        name = default if setup.embedder is None else setup.embedder
+        name = TABLE if setup.embedder is None else setup.embedder
         if not isinstance(name, str) or name.startswith("openai:"):
             raise InputError(
                 "match reads a model's token table, so its embedder must be a hub id or a folder; "
@@ -70,8 +67,9 @@ class Match(Method):
         self, question: str | None, answer: str, others: Sequence[str]
     ) -> list[float]:
         texts = _in_order(answer, Counter(others))
-        agreement = Replies(self._readers.get(), question, texts).likeness(0)
-        doubts = dict(zip(texts, (1 - agreement).tolist(), strict=True))
+        replies = Replies(self._readers.get(), question, texts)
+        replies.kinds = [ANSWER] * len(texts)  # in a field, an apology or a greeting is content
+        doubts = dict(zip(texts, (1 - replies.agreement[0]).tolist(), strict=True))
         return [round(doubts[text], 6) for text in others]
 
     def _measure(self, row: Row, explain: bool) -> Measure:
@@ -86,11 +84,13 @@ class Match(Method):
         elif replies.is_open and replies.kinds[0] != REFUSAL:
             claims = _compare_claims(readers, row, replies.texts, explain)
             agreed = 1 - claims.uncertainty
+        elif len(replies.texts) == 1:
+            agreed = TRUST[replies.kinds[0]]
         else:
             agreed = float(_support(replies.agreement, counts) @ counts) / len(row.samples)
             if row.answer:
                 backing = float(replies.agreement[0] @ counts) / len(row.samples)
-                agreed = backing**ANSWER_SHARE * max(agreed, _LEAST) ** (1 - ANSWER_SHARE)
+                agreed = backing**ANSWER_SHARE * max(agreed, 0) ** (1 - ANSWER_SHARE)
         why = _explain(readers, row, replies, counts, claims) if explain else None
         return Measure(round(max(1 - agreed, 0.0), 6), _flags(row, replies.kinds, counts), why)
 
@@ -153,5 +153,5 @@ def _flags(row: Row, kinds: list[int], counts: Floats) -> tuple[Flag, ...]:
         return kind in kinds and bool(np.equal(kinds, kind) @ counts > len(row.samples) / 2)
 
     refused = mostly(REFUSAL) or (bool(row.answer) and kinds[0] == REFUSAL)
-    idle = kinds[0] == NO_CLAIM if row.answer else row.answer is None and mostly(NO_CLAIM)
+    idle = row.answer != "" and kinds[0] == NO_CLAIM and mostly(NO_CLAIM)
     return (Flag.REFUSED,) * refused + (Flag.NO_CLAIM,) * idle

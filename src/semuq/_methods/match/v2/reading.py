@@ -8,30 +8,38 @@ import numpy as np
 from semuq._methods.match.v2 import claims
 from semuq._methods.match.v2.claims.places import sentences
 from semuq._models.reader.deep import DeepReader
-from semuq._models.reader.labels import NO_STANCE, REFUSAL
+from semuq._models.reader.labels import ANSWER, NO_STANCE, REFUSAL
 from semuq._models.reader.quick import TABLE, Floats, QuickReader, Readings
-from semuq._models.reader.words import PIECES, Lexicon, Words, places
+from semuq._models.reader.words import PIECES, STEM, STEMS, Lexicon, Words, places
 from semuq._models.table import Table
 from semuq._support import Lazy
 
-Depth = Literal["deep", "fast", "multilingual"]
+Depth = Literal["deep", "fast"]
 
 _QUESTION_CHARS = 300
+_SHORTEST_QUESTION = 12
 EXCERPT_CHARS = 400
 DEEP_SHARE = 0.75  # of a reading that both readers have made
 MOST_DEEP = 4  # texts of a row
-DOUBT = 9.0
+SHARED = 1.0
+DOUBT = 0.4
+LONG = 50
+POLAR = 2
 
 _quick = Lazy(QuickReader)
 
 
 def gist(question: str | None) -> str:
-    """A long prompt is mostly passages and instructions, around its last question mark."""
+    """A prompt may be mostly passages and instructions. The question is in the line that has the
+    last question mark. Without one, it is the first line or the last, whichever is shorter."""
     question = (question or "").strip()
-    if len(question) <= _QUESTION_CHARS:
+    if "\n" not in question and len(question) <= _QUESTION_CHARS:
         return question
-    asked = max(question.rfind("?"), question.rfind("？")) + 1 or len(question)
-    return question[max(asked - _QUESTION_CHARS, 0) : asked]
+    if not (asked := max(map(question.rfind, "?？؟")) + 1):
+        first, last = question.partition("\n")[0], question.rpartition("\n")[2]
+        return min(first, last, key=len)[:_QUESTION_CHARS]
+    start = question.rfind("\n", 0, max(asked - _SHORTEST_QUESTION, 0)) + 1
+    return question[max(asked - _QUESTION_CHARS, start) : asked]
 
 
 def declines(text: str, question: str | None) -> bool:
@@ -46,17 +54,13 @@ class Readers:
 
     def __init__(self, depth: Depth, embedder: str, threads: int) -> None:
         self.quick = QuickReader()
-        self.deep = None if depth == "fast" else DeepReader(depth, threads)
+        self.deep = None if depth == "fast" else DeepReader(threads)
         self.claims = claims.Claims(claims.Words(self.quick.table, self.quick.lexicon))
-        self._reads_all = depth == "multilingual"
         self.table, self.lexicon = self.quick.table, self.quick.lexicon
         if embedder != TABLE:
             self.table = Table(embedder)
             self.table.rows[0] = 0
             self.lexicon = Lexicon(self.table.pieces)
-
-    def bare(self, texts: Sequence[str]) -> Readings | None:
-        return None if self._reads_all else self.quick.bare(texts)
 
     def for_comparing(self, texts: Sequence[str], readings: Readings) -> Words:
         """The words of the readings, spelled in the table that they are compared by."""
@@ -70,18 +74,31 @@ class Readers:
         """Improve the readings in place."""
         if self.deep is None:
             return
-        doubts = _doubts(readings) + self._reads_all
-        doubts[0] *= 2  # the answer counts most
-        for text in np.argsort(-doubts, kind="stable")[: MOST_DEEP * (1 + 3 * self._reads_all)]:
+        doubts = _doubts(readings)
+        for text in np.argsort(-doubts, kind="stable")[:MOST_DEEP]:
             if doubts[text] > DOUBT:
                 _reread(self.deep, question, texts[text], readings, text)
+
+
+def share_focus(readings: Readings) -> None:
+    """The other texts are evidence too. Where a text's own focus is unsure, its words gain from
+    being in theirs."""
+    focus, stems, starts = readings.focus, readings.words[:, STEM], readings.bounds[:-1]
+    own = slice(starts[0], None)
+    votes = np.bincount(stems[own], focus[own] ** 2, STEMS)
+    votes[stems[: starts[0]]] = 0  # words of the question are in every text
+    unsure = 1 - np.maximum.reduceat(focus, starts)
+    gain = SHARED * unsure.repeat(np.diff(readings.bounds)) * np.minimum(votes[stems[own]], 1)
+    focus[own] += gain * (1 - focus[own])
 
 
 def _doubts(readings: Readings) -> Floats:
     """For each text, from 0 to 1: how unsure the quick reader is of what it says."""
     peaks = np.maximum.reduceat(readings.focus, readings.bounds[:-1])
-    doubts: Floats = np.maximum(1 - peaks, 1 - readings.stance[:, NO_STANCE])
-    return doubts * (1 - readings.kind[:, REFUSAL])
+    lost = (1 - peaks) * np.minimum(np.diff(readings.bounds) / LONG, 1)
+    # The quick reader is sure of a yes or a no far more often than it is right.
+    doubts: Floats = np.maximum(lost, POLAR * (1 - readings.stance[:, NO_STANCE]))
+    return doubts * readings.kind[:, ANSWER]
 
 
 def excerpt(text: str, readings: Readings, index: int, size: int) -> list[tuple[int, int]]:

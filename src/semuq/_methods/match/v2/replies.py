@@ -2,25 +2,35 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
-from semuq._methods.match.v2.amounts import Placed, values_in_focus, with_values
+from semuq._methods.match.v2.amounts import Placed, rivals, values_in_focus, with_values
 from semuq._methods.match.v2.exact import final_results, same_value
-from semuq._methods.match.v2.reading import Readers, excerpt, gist
-from semuq._models.reader.labels import ANSWER, EXPOSITION, HEDGED, NO_CLAIM, REFUSAL
+from semuq._methods.match.v2.reading import Readers, gist, share_focus
+from semuq._models.reader.labels import (
+    ANSWER,
+    EXPOSITION,
+    HEDGED,
+    KINDS,
+    NO_CLAIM,
+    NO_STANCE,
+    REFUSAL,
+)
 from semuq._models.reader.quick import Floats, Indices, Readings, strongest
 from semuq._models.reader.words import Words
 
 TRUST = {ANSWER: 1.0, HEDGED: 0.75, REFUSAL: 0.0, NO_CLAIM: 1.0, EXPOSITION: 1.0}
 SMALL_TALK = 0.6  # the agreement of two texts that assert nothing
 WITHOUT_RESULT = 0.5  # what is left of the agreement where only one text has a final result
+SOFTEN = 0.7
+LACKING = 0.8
+RIVAL = 0.2  # what is left of it where the two answers are different values
+# Small talk may be let through unchecked, so a text is taken for it only at long odds.
+_PRIORS = np.where(np.arange(KINDS) == NO_CLAIM, 0.2, 1)
 _AT_ONCE = 12
 _ANCHORS = 6
-MOST_OPINIONS = 0
-SURE = 0.9
-OPINION = 0.5
-_OPINION_CHARS = 160
 _EXPOSITION_WORDS = 25
 
 
@@ -30,19 +40,20 @@ class Replies:
     def __init__(self, readers: Readers, question: str | None, texts: Sequence[str]) -> None:
         self.texts, self.question, self._readers = texts, gist(question), readers
         self.results = final_results(question, texts)
-        self.is_open, self._deep = False, readers.deep
+        self.is_open = False
         if self.results and all(self.results):
             self.kinds = [ANSWER] * len(texts)
             return
-        if not self.results and (bare := readers.bare(texts)):
-            self.readings, self.kinds, self._deep = bare, [ANSWER] * len(texts), None
+        if not self.results and (bare := readers.quick.bare(texts)):
+            self.readings, self.kinds = bare, [ANSWER] * len(texts)
             return
         readings = self.readings
         long = readings.bounds[-1] - readings.bounds[0] > _EXPOSITION_WORDS * len(texts)
         self.is_open = bool(long and not self.results and readings.kind[:, EXPOSITION].mean() > 0.5)
         if not (self.is_open or self.results):
             readers.deepen(self.question, texts, readings)
-        self.kinds = readings.kind.argmax(1).tolist()
+            share_focus(readings)
+        self.kinds = (readings.kind * _PRIORS).argmax(1).tolist()
         for text, result in enumerate(self.results or ()):
             self.kinds[text] = ANSWER if result else self.kinds[text]
 
@@ -66,8 +77,6 @@ class Replies:
             for start in range(_ANCHORS, count, _AT_ONCE - _ANCHORS):
                 some = np.r_[:_ANCHORS, start : min(start + _AT_ONCE - _ANCHORS, count)]
                 agreement[np.ix_(some, some)] = self.among(some)
-        if self._deep and count > 1 and not self.results:
-            self._ask_again(agreement)
         return agreement
 
     def likeness(self, text: int) -> Floats:
@@ -88,17 +97,16 @@ class Replies:
         """The agreement of every two of a few texts."""
         if len(some) == 1:
             return self.trust[some, None]
-        results = self.results and [self.results[text] for text in some]
+        results = [self.results[text] for text in some] if self.results else []
         if results and all(results):
             agreement = np.zeros((len(some), len(some)), np.float32)
         else:
             agreement = self.aligned(some)[0]
-        for i, one in enumerate(results or ()):
-            for j, other in enumerate((results or ())[:i]):
-                left = agreement[i, j] * (WITHOUT_RESULT if one or other else 1)
-                agreement[i, j] = agreement[j, i] = (
-                    same_value(one, other) if one and other else left
-                )
+        for (i, one), (j, other) in combinations(enumerate(results), 2):
+            if one and other:
+                agreement[i, j] = agreement[j, i] = same_value(one, other)
+            elif one or other:
+                agreement[i, j] = agreement[j, i] = agreement[i, j] * WITHOUT_RESULT
         if NO_CLAIM in self.kinds:
             idle = np.equal(self.kinds, NO_CLAIM)[some]
             agreement[idle] = agreement[:, idle] = 0
@@ -111,14 +119,20 @@ class Replies:
     def aligned(self, some: Indices) -> tuple[Floats, Floats]:
         """`QuickReader.compare` for a few texts. The words are those of `strongest`."""
         chosen, focus = (part[some] for part in self.strongest)
-        readings = self.readings
-        return self._readers.quick.compare(
-            self._words[chosen],
-            readings.states[chosen],
-            focus,
-            readings.stance[some],
-            self._readers.table.rows,
+        words, readings = self._words[chosen], self.readings
+        agreement, matched = self._readers.quick.compare(
+            words, readings.states[chosen], focus, readings.stance[some], self._readers.table.rows
         )
+        # The network's verdict is nearly all or nothing. The share of a focus that the other text
+        # has grades it, unless both texts say yes or no, which they may do in any words.
+        covered = (matched * focus).sum(2) / focus.sum(1)
+        lacking = 1 - np.maximum(covered, covered.T)
+        wordy = readings.stance[some, NO_STANCE]
+        agreement **= SOFTEN
+        agreement *= 1 - LACKING * lacking * np.maximum(wordy, wordy[:, None])
+        if self.values:
+            agreement[rivals(words, focus)] *= RIVAL
+        return agreement, matched
 
     @cached_property
     def strongest(self) -> tuple[Indices, Floats]:
@@ -126,23 +140,8 @@ class Replies:
 
     @cached_property
     def _words(self) -> Words:
-        words = self._readers.for_comparing(self.texts, self.readings)
-        return with_values(words, [v for text in range(len(self.texts)) for v in self.values(text)])
+        return with_values(self._readers.for_comparing(self.texts, self.readings), self.values)
 
-    def values(self, text: int) -> list[Placed]:
-        return values_in_focus(self.question, self.texts[text], self.readings, text)
-
-    def _ask_again(self, agreement: Floats) -> None:
-        """Let the deep reader compare the first text with those where the verdict is unclear."""
-        assert self._deep
-        unclear = np.abs(2 * agreement[0] - 1) + (np.array(self.kinds) != ANSWER)
-        for text in np.argsort(unclear, kind="stable")[:MOST_OPINIONS]:
-            if text and self.kinds[0] == ANSWER and unclear[text] < SURE:
-                opinion = self._deep.compare(self.question, *map(self._point, (0, text)))
-                agreement[0, text] += OPINION * (opinion - agreement[0, text])
-                agreement[text, 0] = agreement[0, text]
-
-    def _point(self, index: int) -> str:
-        text = self.texts[index]
-        spans = excerpt(text, self.readings, index, _OPINION_CHARS)
-        return " ".join(text[start:end] for start, end in spans)
+    @cached_property
+    def values(self) -> list[Placed]:
+        return values_in_focus(self.question, self.texts, self.readings, *self.strongest)
