@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -15,16 +16,18 @@ from semuq._errors import InputError
 from semuq._replies import CHAT, Reply, is_blank, message_text, part, read_reply, read_tokens
 from semuq._replies import Token as Token
 from semuq._replies import ToolCall as ToolCall
+from semuq._replies.text import read_text, storable
 from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 
 Logprobs = tuple[float, ...]
 _ABSENT = Reply(None)
+_ENDINGS = {Flag.CUT_OFF: {"length"}, Flag.FILTERED: {"content_filter", "refusal"}}
 _ABOUT_A_PASSAGE = {"text", "content", "id", "type", "source", "url", "score", "metadata"}
 _ABOUT_A_PASSAGE |= {"tool_use_id", "is_error", "cache_control"}
 _NO_DATA = ("image", "image_url", "input_audio", "file", "thinking", "redacted_thinking")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # never changed, but a frozen one takes four times as long to make
 class Row:
     """Usable samples only; `positions` and what else is given for each sample line up with them.
 
@@ -92,17 +95,18 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
         samples = [_ABSENT] * len(vectors or ())
         usable = [i for i, vector in enumerate(vectors or ()) if not _absent(vector)]
     else:
-        samples = [_reply(sample, "samples", i) for i, sample in enumerate(given)]
+        samples = _replies(given)
     (answer, *samples), flags = settled([answer, *samples])
     if given is not None:
         usable = [i for i, sample in enumerate(samples) if sample.text or sample.calls]
     for name, values in (("vectors", vectors), ("sample_logprobs", logprobs)):
         if values is not None and len(values) != len(samples):
             raise InputError(f"'{name}' has {len(values)} entries for {len(samples)} samples")
-    if logprobs is None and any(sample.logprobs for sample in samples):
+    if logprobs is None and any(map(attrgetter("logprobs"), samples)):
         logprobs = [sample.logprobs for sample in samples]
 
-    sampling = record if isinstance(record := fields.get("sampling"), Mapping) else {}
+    record = fields.get("sampling")
+    sampling = record if record is not None and isinstance(record, Mapping) else {}
     noted: Any = sampling.get("flags")
     if sampling and _is_list(noted):
         flags = (*(flag for flag in noted if isinstance(flag, str)), *flags)
@@ -111,7 +115,7 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
     passages = _passages(fields.get("context"))
     answer_logprobs, answer_tokens = _answer_logprobs(fields, answer)
     return Row(
-        samples=tuple([_words(samples[i]) for i in usable]),
+        samples=tuple([samples[i].text or _words(samples[i]) for i in usable]),
         positions=tuple(usable),
         missing=len(samples) - len(usable),
         question=_prompt(fields.get("question"), "question"),
@@ -137,11 +141,15 @@ def parse_row(fields: Mapping[str, Any]) -> Row:
 
 
 def settled(replies: Sequence[Reply]) -> tuple[Sequence[Reply], tuple[str, ...]]:
-    endings = {reply.finish_reason for reply in replies}
+    """A row's replies as they count, and the flags for how they ended.
+
+    Where one shows that the model thinks aloud, another that was cut off may be only a thought.
+    """
+    if not (endings := {reply.finish_reason for reply in replies} - {None, "stop"}):
+        return replies, ()
     if any(reply.after_thought for reply in replies):
         replies = [reply.without_cut_thought() for reply in replies]
-    found = {Flag.CUT_OFF: {"length"}, Flag.FILTERED: {"content_filter", "refusal"}}
-    return replies, tuple(flag for flag, among in found.items() if among & endings)
+    return replies, tuple(flag for flag, among in _ENDINGS.items() if among & endings)
 
 
 def _words(reply: Reply) -> str:
@@ -162,9 +170,11 @@ def _kind(value: object) -> str:
 
 def _absent(value: object) -> bool:
     """None, or one of the ways in which pandas marks an empty cell."""
+    if value is None or isinstance(value, str):
+        return value is None
     if isinstance(value, float | np.floating):
         return math.isnan(value)
-    return value is None or type(value).__name__ == "NAType"
+    return type(value).__name__ == "NAType"
 
 
 def _is_list(value: object) -> bool:
@@ -187,10 +197,21 @@ def _items(value: Any, name: str) -> list[Any] | None:
     return value  # type: ignore[no-any-return]
 
 
+def _replies(given: Sequence[Any]) -> list[Reply]:
+    """Samples often repeat, and each distinct text is read once."""
+    read: dict[str, Reply] = {}
+    return [
+        (read.get(sample) or read.setdefault(sample, _reply(sample, "samples", index)))
+        if type(sample) is str
+        else _reply(sample, "samples", index)
+        for index, sample in enumerate(given)
+    ]
+
+
 def _reply(value: object, name: str, index: int | None = None) -> Reply:
     """A text, an assistant message, or a provider's choice or reply."""
     if isinstance(value, str) and len(value) <= MAX_TEXT_CHARS:
-        return read_reply(str(value))
+        return read_text(str(value), None, False)
     if _absent(value):
         return _ABSENT
     place = name if index is None else f"{name}[{index}]"
@@ -210,16 +231,15 @@ def _reply(value: object, name: str, index: int | None = None) -> Reply:
 
 
 def _text(value: object, place: str) -> str:
-    if isinstance(value, Real | np.bool_):
-        return str(value)
     if not isinstance(value, str):
+        if isinstance(value, Real | np.bool_):
+            return str(value)
         raise InputError(f"'{place}' must be text, not {_kind(value)}")
     if len(value) > MAX_TEXT_CHARS:
         raise InputError(
             f"'{place}' has {len(value):,} characters; the limit is {MAX_TEXT_CHARS:,}"
         )
-    # Half of a surrogate pair, as a reply cut inside an emoji leaves, is not valid UTF-8.
-    return str(value) if value.isascii() else value.encode("utf-8", "replace").decode()
+    return str(value) if value.isascii() else storable(value)
 
 
 def _prompt(value: Any, name: str) -> str | None:
@@ -269,6 +289,8 @@ def _plain(value: Any) -> Any:
 
 def _schema(value: Any) -> Mapping[str, Any] | None:
     """A user's own column of this name may hold anything, so what is no schema is left alone."""
+    if value is None:
+        return None
     value = value.model_json_schema() if hasattr(value, "model_json_schema") else value
     return value if isinstance(value, Mapping) and value else None
 

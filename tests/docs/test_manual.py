@@ -67,7 +67,7 @@ def test_commands_have_the_flags_that_are_shown():
 
 
 def test_no_figure_is_left_open():
-    assert not [page for page, text in PAGES.items() if "TBD" in text]
+    assert not [page for page, text in PAGES.items() if re.search(r"\b(TBD|MEASURED)\b", text)]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import pytest
 import semuq
 from support.calibrated import labelled_rows
 from support.cli import run
-from support.endpoint import Endpoint, choice, completion
+from support.endpoint import Endpoint, call, choice, completion
 
 HISTORY = [
     {"role": "user", "content": "I am in Peru."},
@@ -210,15 +210,25 @@ def test_later_rounds_repeat_no_request(adaptive):
 
 def test_the_command_explains_and_keeps_text_as_text():
     samples = ["It is Lima."] * 3 + ["[red]Cusco\x1b[2J"]
-    answer = "It is Lima. It has 900 canals."
+    answer = "It is Quito. Enjoy your trip!"
     with Endpoint(lambda request: completion(samples) if request.n > 1 else answer) as server:
         done = run("ask", "Capital of Peru?", "--base-url", server.url, "-n", 4)
     shown = " ".join(done.stdout.split())
     for part in (f"Answer {answer}", "not a probability", "Most agreed It is Lima.", "75% It is"):
         assert part in shown
-    assert "900" in shown.partition("Unsupported")[2].partition("Least sure")[0]
+    assert "Quito" in shown.partition("Unsupported")[2].partition("Least sure")[0]
     assert "[red]Cusco\\x1b[2J" in shown
     assert "likely to be right" not in shown
+
+
+def test_the_command_shows_disputed_fields():
+    def script(request):
+        return call("book", city="Lima" if request.n == 1 else "Cusco", nights=2)
+
+    with Endpoint(lambda request: completion([script(request)] * request.n)) as server:
+        done = run("ask", "Book a room in Peru.", "--base-url", server.url, "-n", 3)
+    disputed = " ".join(done.stdout.split()).partition("Disputed")[2].partition("Groups")[0]
+    assert 'city: "Lima", or "Cusco" (100%)' in disputed and "nights" not in disputed
 
 
 def test_the_commands_json_is_a_row_that_scores_the_same(adaptive, tmp_path):
