@@ -13,7 +13,7 @@ import semuq
 from semuq._evaluation.metrics import interval
 
 sys.path.append(str(Path(__file__).parents[1] / "training/claims"))
-from sets import USES, grounded
+from sets import USES, grounded, some
 
 UNSEEN = Path(__file__).with_name("unseen")
 
@@ -23,7 +23,7 @@ def held_out(data):
     for name in USES:
         for row in grounded(data, name, "held out"):
             sets[f"RAGTruth {row['task']}" if name.startswith("ragtruth") else name].append(row)
-    return sets
+    return {name: some(rows, 200) for name, rows in sets.items()}
 
 
 def scores(scorer, rows):

@@ -66,7 +66,7 @@ def main():
             f"{name}: AUROC {roc_auc_score([not row['correct'] for row in rows], found):.2f}, "
             f"{1000 * seconds[name]:.0f} ms a row, {seconds[PEER] / seconds[name]:.0f}x the speed"
         )
-    words = " ".join(passage for row in sets["expertqa"] for passage in row["context"]).split()
+    words = " ".join(text for rows in sets.values() for r in rows for text in r["context"]).split()
     for count in (1_000, 10_000, 100_000):
         started = time.perf_counter()
         full.score(answer=rows[0]["answer"], context=[" ".join(words[:count])])

@@ -1,7 +1,7 @@
 import pytest
 
-from semuq._models.reader.quick import TABLE
 from semuq._methods.match.v2.claims import Claims, Words
+from semuq._models.reader.quick import TABLE
 from semuq._models.table import Table
 
 QUESTION = "Tell me about Ines Varga."

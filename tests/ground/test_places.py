@@ -25,12 +25,11 @@ def test_sentences_lose_no_letter_and_none_is_too_long(text):
 
 @pytest.mark.parametrize("write", [json.dumps, repr, lambda value: json.dumps(value, indent=2)])
 def test_a_field_reads_with_its_record_and_its_keys(write):
-    plans = [{"name": "Café", "monthlyFee": 9}, {"name": "Team", "extras": {"has_sso": False}}]
+    plans = [{"name": "Café", "monthlyFee": 9}, {"name": "Team", "extras": {"sso": False}}]
     text = write({"plans": plans, "owner": None})
     found = places([text])
     assert together(found) == (
-        "plans (Café) name: Café. monthly fee: 9. "
-        "plans (Team) name: Team. extras has sso: no. owner: unknown."
+        "plans (Café) name: Café. monthly fee: 9. plans (Team) name: Team. extras: it has no sso."
     )
     assert text[found[1].start : found[1].end][1:] in ('monthlyFee": 9', "monthlyFee': 9")
 

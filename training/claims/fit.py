@@ -10,17 +10,17 @@ import numpy as np
 import torch
 from records import Inventor
 from scipy.sparse import csr_array
-from sets import USES, grounded, lines, read, written
+from sets import USES, grounded, lines, read, some, written
 from sklearn.linear_model import LogisticRegression
 
 from examples import DENIALS, INTRODUCTIONS, NAME, NUMBER, small_talk, split, unmarked
-from semuq._models.reader.quick import TABLE
 from semuq._methods.match.v2.claims import Claims, Grounder, Words, chatter, fitted, passages
+from semuq._models.reader.quick import TABLE
 from semuq._models.table import Table
 from semuq._models.verifier.pairs import BASE
 from semuq._models.verifier.runner import Verifier
 
-# How much each set counts. Its right and wrong rows count alike, so that 0.5 lies between them.
+# How much each set counts. Its share of wrong rows plays no part.
 SHARES = {"qa": 3, "summary": 3, "expertqa": 0.5, "begin-wow": 0.5, "summedits": 1, "written": 2}
 
 
@@ -66,17 +66,17 @@ def fit_chatter(data, reader):
     np.save(chatter.WEIGHTS, model.coef_[0].astype(np.float16))
 
 
-def fit_logistic(groups, names, ridge=2e-3):
+def fit_logistic(groups, names, miss, ridge=2e-3):
     """Weights, none negative, from (share, [(wrong, [(features, asserted) of each claim])])."""
-    rows = [row for _, some in groups for row in some]
+    rows = [row for _, part in groups for row in part]
     claims = [(at, *claim) for at, (_, found) in enumerate(rows) for claim in found]
     owners, asserted = (torch.tensor([claim[i] for claim in claims]) for i in (0, 2))
     table = torch.tensor([[float(claim[1][name]) for name in names] for claim in claims]).double()
     wrong = torch.tensor([float(wrong) for wrong, _ in rows]).double()
     shares = []
-    for share, some in groups:
-        labels = [wrong for wrong, _ in some]
-        shares += [share / labels.count(label) for label in labels]
+    for share, part in groups:
+        labels = [wrong for wrong, _ in part]
+        shares += [share * (miss if label else 1) / labels.count(label) for label in labels]
     shares, spread = torch.tensor(shares) / sum(shares), table.std(0)
     mean, weights = (
         table.mean(0),
@@ -126,8 +126,10 @@ def sampled_claims(data, reader):
                 for text, wrong in zip(texts, labels, strict=True)
             ]
             before, after = (
-                Claims(reader).backing(row["question"], list(map(reader.claim, some)), samples)[0]
-                for some in (texts, changed)
+                Claims(reader).backing(row["question"], list(map(reader.claim, version)), samples)[
+                    0
+                ]
+                for version in (texts, changed)
             )
             for at, wrong in enumerate(labels):
                 real.append((wrong, [({name: before[name][at] for name in before}, 1.0)]))
@@ -141,6 +143,7 @@ def grounded_rows(data):
     for name in USES:
         for row in grounded(data, name, "fit"):
             sets[row["task"] if name.startswith("ragtruth") else name].append(row)
+    sets = {name: some(rows, 80 if SHARES[name] < 2 else 240) for name, rows in sets.items()}
     sets["written"] = [
         {"question": row["question"], "context": [row["passage"]], "correct": kind == "supported"}
         | {"answer": re.sub(r"\[\[|]]", "", claim)}
@@ -159,8 +162,11 @@ def grounded_claims(sets, grounder):
     return [(SHARES[name], list(map(found, rows))) for name, rows in sets.items()]
 
 
-def fit(groups):
-    return fit_logistic(groups, list(next(claims[0][0] for _, claims in groups[0][1] if claims)))
+def fit(groups, miss=1.4):
+    """`miss` is the cost of passing a wrong answer, where flagging a right one costs 1."""
+    return fit_logistic(
+        groups, list(next(claims[0][0] for _, claims in groups[0][1] if claims)), miss
+    )
 
 
 def main():
@@ -170,7 +176,7 @@ def main():
     fit_chatter(data, reader)
     sets, verifier = grounded_rows(data), Verifier(BASE, "int8", None)
     weights = {
-        "samples": fit(sampled_claims(data, reader)),
+        "samples": fit(sampled_claims(data, reader), miss=1),
         "words": fit(grounded_claims(sets, Grounder(reader, None))),
         "verifier": fit(grounded_claims(sets, Grounder(reader, verifier.verify))),
     }

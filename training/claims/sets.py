@@ -3,6 +3,7 @@
 import gzip
 import json
 from pathlib import Path
+from random import Random
 from zlib import crc32
 
 TEXT = Path(__file__).parents[1] / "text"
@@ -29,6 +30,11 @@ def group(row):
 def grounded(data, name, use):
     uses = USES[name]
     return [row for row in read(data, name) if uses[crc32(group(row).encode()) % len(uses)] == use]
+
+
+def some(rows, count):
+    """A fixed random choice, so that a CPU is done in minutes."""
+    return Random(0).sample(rows, min(count, len(rows)))
 
 
 def written(use):

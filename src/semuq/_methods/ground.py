@@ -15,7 +15,6 @@ from semuq._results import Explanation
 from semuq._rows import Row
 from semuq._support import Lazy
 
-MAX_PASSAGE_CHARS = 2_000_000
 MAX_ANSWER_CHARS = 30_000
 
 
@@ -70,11 +69,8 @@ class Ground(Method):
 
 
 def _too_large(row: Row) -> Measure | None:
-    for name, length, limit in (
-        ("the passages have", sum(map(len, row.passages)), MAX_PASSAGE_CHARS),
-        ("the answer has", len(row.answer or ""), MAX_ANSWER_CHARS),
-    ):
-        if length > limit:
-            message = f"{name} {length:,} characters, and ground reads at most {limit:,}"
-            return Measure(None, reason=Reason.TOO_LARGE, message=message)
-    return None
+    """The passages have only the limit of every text in a row."""
+    if (length := len(row.answer or "")) <= MAX_ANSWER_CHARS:
+        return None
+    message = f"the answer has {length:,} characters, and ground reads at most {MAX_ANSWER_CHARS:,}"
+    return Measure(None, reason=Reason.TOO_LARGE, message=message)

@@ -39,7 +39,7 @@ class Blend(Method):
     takes_samples = takes_context = takes_calls = uses_answer = one_scale = True
     uses_logprobs = uses_tokens = True
     parts = PARTS
-    refit = staticmethod(fit_options)
+    refit = fit_options
 
     def __init__(self, setup: Setup) -> None:
         rest = dict(setup.options)

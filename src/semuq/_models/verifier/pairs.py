@@ -58,4 +58,4 @@ def distances(length: int) -> NDArray[np.int64]:
     distance = np.arange(length - 1, -length - 1, -1)
     far = 128 + np.ceil(np.log(np.maximum(abs(distance), 128) / 128) / np.log(511 / 128) * 127)
     bucket = np.where(abs(distance) <= 128, distance, far * np.sign(distance))
-    return np.clip(bucket + 256, 0, 511).astype(np.int64)
+    return np.asarray(np.clip(bucket + 256, 0, 511), np.int64)

@@ -10,6 +10,7 @@ from semuq._methods.match.v2.claims.support import Claim, Floats, Index, Words
 
 _BUDGET = 440  # bytes of evidence for one claim
 _GAP = 130  # bytes between two chosen places that are read too
+_GAP_PLACES = 5
 _LEAST_GAIN = 0.06  # of the claim's weight
 _AGAIN = 0.15  # a word already matched still counts, so that rival places are read side by side
 _NEARBY = 0.3  # what a word counts for in the place before, or elsewhere in the passage
@@ -33,25 +34,27 @@ class Passages:
         self._sizes = np.array([size(place.text) + 1 for place in self._places])
         owners = [place.passage for place in self._places]
         _, self._firsts, self._owners = np.unique(owners, True, True)
+        self._fields = {(p.record, p.key): at for at, p in enumerate(self._places) if p.key}
         matches = self._index.matches(asked) ** 2
         self._relevance = _shares(asked, matches) @ self._in_context(matches)
 
     def evidence(self, claim: Claim) -> Evidence:
         matches = self._index.matches(claim)
-        chosen = self._filled(self._choose(claim, matches**2))
+        chosen = self._filled(self._with_rivals(self._choose(claim, matches**2)))
         return Evidence(
             [self._places[index] for index in chosen],
             matches[:, chosen],
             self._relevance[chosen],
             matches.max(axis=1),
-            self._index.phrases(claim).any(axis=1).astype(float),
+            np.asarray(self._index.phrases(claim).any(axis=1), float),
         )
 
     def _in_context(self, matches: Floats) -> Floats:
         passage = np.maximum.reduceat(matches, self._firsts, axis=1)[:, self._owners]
         before = np.roll(matches, 1, axis=1)
         before[:, self._firsts] = 0
-        return np.maximum(matches, _NEARBY * (passage + before))
+        widened: Floats = np.maximum(matches, _NEARBY * (passage + before))
+        return widened
 
     def _choose(self, claim: Claim, matches: Floats) -> list[int]:
         """Greedily, by what each place adds for its size."""
@@ -69,12 +72,20 @@ class Passages:
                 return sorted(chosen)
             chosen.append(int(gains.argmax()))
 
+    def _with_rivals(self, chosen: list[int]) -> list[int]:
+        """A field that is read in one record is read in the others too, or it could pass as theirs."""
+        found = [self._places[index] for index in chosen]
+        rivals = {self._fields.get((a.record, b.key), chosen[0]) for a in found for b in found}
+        wider = sorted({*chosen, *rivals})
+        return wider if self._sizes[wider].sum() <= _BUDGET + _GAP else chosen
+
     def _filled(self, chosen: list[int]) -> list[int]:
         """With what lies in the short gaps, such as the days between Monday and Friday."""
         room, filled = _BUDGET + _GAP - self._sizes[chosen].sum(), chosen[:1]
         for index in chosen[1:]:
             gap = self._sizes[filled[-1] + 1 : index]
-            if len(gap) > 1 and gap.sum() <= min(_GAP, room):
+            alike = self._places[index].record == self._places[filled[-1]].record
+            if alike and 1 < len(gap) <= _GAP_PLACES and gap.sum() <= min(_GAP, room):
                 room -= gap.sum()
                 filled += range(filled[-1] + 1, index)
             filled.append(index)

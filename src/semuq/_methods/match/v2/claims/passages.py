@@ -12,6 +12,7 @@ from semuq._methods.match.v2.claims.fitted import Features, coefficients, sigmoi
 from semuq._methods.match.v2.claims.marks import marks
 from semuq._methods.match.v2.claims.places import Place, sentences, together
 from semuq._methods.match.v2.claims.support import QUESTION_CHARS, Claim, Floats, Words, read_claims
+from semuq._methods.match.v2.claims.values import compare_values
 from semuq._models.verifier.pairs import CONTRADICTED, INVENTED, NO_CLAIM, SUPPORTED, Pair, Verdict
 from semuq._results import Sentence, Source, Span
 
@@ -27,6 +28,7 @@ class Finding(NamedTuple):
     place: Place
     claim: Claim
     evidence: Evidence
+    pair: Pair
     features: Features
     faults: Floats
     asserted: float
@@ -79,9 +81,7 @@ class Grounder:
         ]
         if self._verify is None:
             return found
-        read = [finding for finding in found if finding.asserted >= _SURELY_CHATTER]
-        pairs = [Pair(together(f.evidence.chosen), asked.text, f.claim.text) for f in read]
-        verdicts = iter(self._verify(pairs))
+        verdicts = iter(self._verify([f.pair for f in found if f.asserted >= _SURELY_CHATTER]))
         return [
             _by_verdict(finding, next(verdicts))
             if finding.asserted >= _SURELY_CHATTER
@@ -101,17 +101,21 @@ def _asked(question: str, passages: Sequence[str]) -> str:
 def _by_words(place: Place, claim: Claim, evidence: Evidence, asked: Claim) -> Finding:
     weights = claim.importance(asked)
     total = weights.sum() + 1
+    values = compare_values(claim.text, together(evidence.chosen))
+    for start, end in values.equal:
+        weights[(claim.starts < end) & (claim.ends > start)] = 0
     absent = weights * (1 - evidence.anywhere) ** 2
     far = weights * (1 - evidence.matches.max(axis=1)) ** 2
     features = {
         "unbacked": absent.sum() / total,
-        "amount": np.log1p(absent.sum()),
         "distance": far.sum() / total,
         "unphrased": weights @ (1 - evidence.phrased) / total,
         "names": np.max(absent * claim.names),
         "numbers": np.max(absent * claim.numbers),
+        "rivalled": float(values.rivalled),
     }
-    return Finding(place, claim, evidence, features, absent + far, asserts(claim))
+    pair = Pair(values.evidence, asked.text, claim.text)
+    return Finding(place, claim, evidence, pair, features, absent + far, asserts(claim))
 
 
 def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
@@ -119,6 +123,7 @@ def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
     starts, ends = np.array(verdict.offsets).T
     claim = finding.claim
     within = (starts < claim.ends[:, None]) & (ends > claim.starts[:, None])
+    faults = np.max(within * sigmoid(verdict.faults), axis=1)
     # The words alone and the verifier have an equal say in whether this is a claim.
     asserted = np.sqrt(finding.asserted * np.exp(logs[:NO_CLAIM]).sum())
     idle = np.sqrt((1 - finding.asserted) * np.exp(logs[NO_CLAIM]))
@@ -126,10 +131,13 @@ def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
         "doubt": np.logaddexp(logs[INVENTED], logs[CONTRADICTED]) - logs[SUPPORTED],
         "contradiction": np.exp(logs[CONTRADICTED]),
         "worst": verdict.faults.max(),
+        "salient": np.max(faults * (claim.names | claim.numbers)),
+        "absent": np.max(faults * np.minimum(finding.faults, 1)),
+        "brevity": -np.log1p(claim.weights.sum()),  # in a long sentence some word looks odd
     }
     return finding._replace(
         features=finding.features | features,
-        faults=np.max(within * sigmoid(verdict.faults), axis=1),
+        faults=faults,
         asserted=float(asserted / (asserted + idle)),
         contradicted=bool(logs[CONTRADICTED] > logs[INVENTED]),
     )

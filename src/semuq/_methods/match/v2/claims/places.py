@@ -22,7 +22,12 @@ _TOKEN = re.compile(
     r"""|(?P<value>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[\w.+-]++)(?P<key>\s*+:)?)"""
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9]{2})(?=[A-Z])|_+")
-_LITERALS = {"true": "yes", "false": "no", "null": "unknown", "none": "unknown", "": "unknown"}
+_HOURS = re.compile(r"\d\d?:\d\d?-\d\d?:\d\d?")  # minutes stored as a number lack their zero
+_YES, _NO = ("true", "True", "yes", "Yes"), ("false", "False", "no", "No", "none")
+_UNKNOWN = ("null", "None", "")
+
+
+_Field = tuple[int, int, str, str, str]
 
 
 class Place(NamedTuple):
@@ -33,6 +38,7 @@ class Place(NamedTuple):
     end: int
     text: str
     record: str = ""  # the name of the record, for a field of one
+    key: str = ""
 
 
 def together(chosen: Sequence[Place]) -> str:
@@ -118,9 +124,9 @@ class _Container:
             self.name = _read(raw)
 
 
-def _fields(text: str) -> list[tuple[int, int, str, str]]:
+def _fields(text: str) -> list[_Field]:
     """Each value of JSON records, or of Python's print of them; nothing for any other text."""
-    found: list[tuple[int, int, str, str]] = []
+    found: list[_Field] = []
     stack = [_Container("", "", False)]
     key, start, at = "", 0, 0
     while (token := _TOKEN.match(text, at)) and (len(stack) > 1 or token["open"]):
@@ -134,21 +140,31 @@ def _fields(text: str) -> list[tuple[int, int, str, str]]:
             stack.pop()
         else:
             stack[-1].note(key, token["value"])
-            record, path = stack[-1].within(key)
-            values = _values(token, path, start if key else token.start("value"))
-            found += [(*value, record) for value in values]
+            found += _values(token, stack[-1], key, start if key else token.start("value"))
         key = ""
     return [] if text[at:].strip() else found
 
 
-def _values(token: re.Match[str], path: str, start: int) -> list[tuple[int, int, str]]:
-    raw, lead = token["value"], path and f"{path}: "
-    if len(raw) < 2 * _LONGEST_NAME or raw[0] not in "\"'":
-        value = _read(raw)
-        return [(start, token.end(), f"{lead}{_LITERALS.get(value.lower(), value)}.")]
-    first, inner = token.start("value") + 1, raw[1:-1]
-    lines = re.sub(r"\\.", lambda escape: "\n\n" if escape[0] == "\\n" else escape[0], inner)
-    return [(first + a, first + b, lead + _read(f'"{inner[a:b]}"')) for a, b in sentences(lines)]
+def _values(token: re.Match[str], container: _Container, key: str, start: int) -> list[_Field]:
+    """A switch is read as a sentence, which the verifier follows far better than "key: false"."""
+    raw, (record, path) = token["value"], container.within(key)
+    lead = path and f"{path}: "
+    if len(raw) >= 2 * _LONGEST_NAME and raw[0] in "\"'":
+        first, inner = token.start("value") + 1, raw[1:-1]
+        lines = re.sub(r"\\.", lambda escape: "\n\n" if escape[0] == "\\n" else escape[0], inner)
+        return [
+            (first + a, first + b, lead + _read(f'"{inner[a:b]}"'), record, "")
+            for a, b in sentences(lines)
+        ]
+    value = _read(raw)
+    if _HOURS.fullmatch(value):
+        value = re.sub(r":(\d)\b", r":0\1", value)
+    text = f"{lead}{value.removesuffix('.')}."
+    if key and value in _YES + _NO:
+        text = f"{path.removesuffix(key).strip()}: it has {'no ' * (value in _NO)}{key}.".lstrip(
+            ": "
+        )
+    return [] if value in _UNKNOWN else [(start, token.end(), text, record, path)]
 
 
 def _read(raw: str) -> str:
