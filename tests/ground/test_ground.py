@@ -46,7 +46,7 @@ def test_a_fault_is_marked_with_the_place_that_contradicts_it(
     result = check(ground, answer)
     assert result.uncertainty >= 0.5
     why = result.explanation
-    assert marked in why.unsupported[0].text
+    assert marked in " ".join(span.text for span in why.unsupported)
     assert not any("11" in span.text for span in why.unsupported)
     source = why.sentences[-1].source
     assert source is None if contradicting is None else contradicting in source.text
@@ -60,6 +60,23 @@ def test_what_asserts_nothing_is_no_fault(ground, answer):
     result = check(ground, answer)
     assert result.uncertainty < 0.5
     assert result.flags == ("no_claim",)
+
+
+def test_a_value_in_other_words_is_the_same_value(ground):
+    passage = "We email you a download link. That stays valid for 72 hours. Support is free."
+    scores = [
+        check(
+            ground, f"You get a link by email, good for {days} days.", [passage], None
+        ).uncertainty
+        for days in ("three", "five")
+    ]
+    assert scores[0] < 0.5 <= scores[1]
+
+
+def test_a_message_may_hold_both_the_passage_and_the_question(ground):
+    message = "The bridge opened in 1932. The tunnel opened in 1992.\n\nWhen did the bridge open?"
+    assert check(ground, "In 1932.", [message], message).uncertainty < 0.5
+    assert check(ground, "The bridge opened in 1992.", [message], message).uncertainty >= 0.5
 
 
 def test_records_and_tool_results_are_passages(ground):

@@ -177,7 +177,7 @@ def main():
     sets, verifier = grounded_rows(data), Verifier(BASE, "int8", None)
     weights = {
         "samples": fit(sampled_claims(data, reader), miss=1),
-        "words": fit(grounded_claims(sets, Grounder(reader, None))),
+        "words": fit(grounded_claims(sets, Grounder(reader, None)), miss=1),
         "verifier": fit(grounded_claims(sets, Grounder(reader, verifier.verify))),
     }
     fitted.WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n")

@@ -7,6 +7,7 @@ import numpy as np
 
 from semuq._methods.match.v2.claims.places import Place, places, size, together
 from semuq._methods.match.v2.claims.support import Claim, Floats, Index, Words
+from semuq._methods.match.v2.claims.values import measures, unmatched
 
 _BUDGET = 440  # bytes of evidence for one claim
 _GAP = 130  # bytes between two chosen places that are read too
@@ -40,7 +41,8 @@ class Passages:
 
     def evidence(self, claim: Claim) -> Evidence:
         matches = self._index.matches(claim)
-        chosen = self._filled(self._with_rivals(self._choose(claim, matches**2)))
+        chosen = self._with_values(claim, self._choose(claim, matches**2))
+        chosen = self._filled(self._with_rivals(chosen))
         return Evidence(
             [self._places[index] for index in chosen],
             matches[:, chosen],
@@ -72,8 +74,17 @@ class Passages:
                 return sorted(chosen)
             chosen.append(int(gains.argmax()))
 
+    def _with_values(self, claim: Claim, chosen: list[int]) -> list[int]:
+        """With a neighbour that has one of the claim's values in other words, if that is needed."""
+        near = {at + step for at in chosen for step in (-1, 1) if 0 <= at + step < len(self._sizes)}
+        lacking = unmatched(measures(claim.text), together([self._places[at] for at in chosen]))
+        for at in sorted(near - set(chosen)):
+            if len(unmatched(lacking, self._places[at].text)) < len(lacking):
+                return sorted([*chosen, at])
+        return chosen
+
     def _with_rivals(self, chosen: list[int]) -> list[int]:
-        """A field that is read in one record is read in the others too, or it could pass as theirs."""
+        """A field read in one record is read in the others too, or it could pass as theirs."""
         found = [self._places[index] for index in chosen]
         rivals = {self._fields.get((a.record, b.key), chosen[0]) for a in found for b in found}
         wider = sorted({*chosen, *rivals})

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from semuq._methods.match.v2.exact import find_values, rival_values, same_value
+from semuq._methods.match.v2.exact import Value, find_values, rival_values, same_value
 
 
 class Values(NamedTuple):
@@ -13,9 +13,18 @@ class Values(NamedTuple):
     rivalled: bool  # whether the evidence has only a rival of one of the claim's values
 
 
-def compare_values(claim: str, evidence: str) -> Values:
+def measures(claim: str) -> list[Value]:
     """A bare number may be a citation or a step's number, so it is left to the verifier."""
-    said = [value for value in find_values(claim) if value.unit or value.kind != "number"]
+    return [value for value in find_values(claim) if value.unit or value.kind != "number"]
+
+
+def unmatched(values: list[Value], text: str) -> list[Value]:
+    given = find_values(text) if values else []
+    return [value for value in values if not any(same_value(value, other) for other in given)]
+
+
+def compare_values(claim: str, evidence: str) -> Values:
+    said = measures(claim)
     given = find_values(evidence) if said else []
     spellings = {value.key: claim[value.start : value.end] for value in said}
     for value in reversed(given):
