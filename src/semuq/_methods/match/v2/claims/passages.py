@@ -113,9 +113,28 @@ def _by_words(place: Place, claim: Claim, evidence: Evidence, asked: Claim) -> F
         "names": np.max(absent * claim.names),
         "numbers": np.max(absent * claim.numbers),
         "rivalled": float(values.rivalled),
+        "misplaced": _misplaced(claim, evidence),
     }
     pair = Pair(values.evidence, asked.text, claim.text)
     return Finding(place, claim, evidence, pair, features, absent + far, asserts(claim))
+
+
+def _misplaced(claim: Claim, evidence: Evidence) -> float:
+    """How much better the rest of the claim fits a place that lacks one of its names or numbers
+    than any place that has it, as when the value belongs to something else."""
+    salient = np.flatnonzero(claim.names | claim.numbers)
+    numbered = np.array([any(map(str.isdigit, place.text)) for place in evidence.chosen])
+    worst = 0.0
+    for run in np.split(salient, np.flatnonzero(np.diff(salient) > 1) + 1) if len(salient) else ():
+        has = evidence.matches[run].min(axis=0) > 0.9
+        rivals = ~has & (numbered | ~claim.numbers[run].any())
+        # The words beside a value say what it is a value of.
+        near = claim.weights / (1 + abs(np.arange(len(claim.weights)) - run.mean()) / 3)
+        near[run] = 0
+        fit = near @ evidence.matches**2 / (near.sum() + 0.3) + 0.3 * evidence.relevance
+        if has.any() and rivals.any():
+            worst = max(worst, fit[rivals].max() - fit[has].max())
+    return worst
 
 
 def _by_verdict(finding: Finding, verdict: Verdict) -> Finding:
@@ -147,9 +166,10 @@ def _source(finding: Finding, at_fault: bool, passages: Sequence[str]) -> Source
     """The place that shares most with the sound words. What is invented has none."""
     if finding.asserted < 0.5 or (at_fault and not finding.contradicted):
         return None
-    evidence, weights = finding.evidence, finding.claim.weights
-    if at_fault:
-        weights = weights * (1 - finding.faults / (finding.faults.max() + 1e-9))
+    evidence, claim = finding.evidence, finding.claim
+    # A wrong name or number would lead to the place that it was taken from.
+    wrong = (claim.names | claim.numbers) * finding.faults / (finding.faults.max() + 1e-9)
+    weights = claim.weights * (1 - at_fault * wrong)
     shared = weights @ evidence.matches**2 / (weights.sum() + 1)
-    passage, start, end, *_ = evidence.chosen[np.argmax(shared + 0.3 * evidence.relevance)]
+    passage, start, end, *_ = evidence.chosen[np.argmax(shared + 0.2 * evidence.relevance)]
     return Source(passage, passages[passage][start:end], start, end, at_fault)
