@@ -1,4 +1,4 @@
-"""match@1's sentence scores on wikibio-gpt3, with its 20 samples and its own division into sentences."""
+"""match@1's sentence scores on wikibio-gpt3, with its 20 samples and its own sentences."""
 
 import numpy as np
 from common import arguments, read_set

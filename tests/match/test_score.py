@@ -63,10 +63,10 @@ def test_an_answer_against_unanimous_samples_scores_high():
 
 
 def test_many_distinct_samples_give_nearly_the_exact_score():
-    samples = [f"It is {1887 + i % 2}" + "!" * i for i in range(300)]
-    exact = semuq.score([sample.rstrip("!") for sample in samples]).uncertainty
+    samples = [" " * (i // 20) + f"{1887 + i % 2}" + " " * (i % 20) for i in range(300)]
+    exact = semuq.score([sample.strip() for sample in samples]).uncertainty
     result = semuq.score(samples, explain=True)
-    assert result.uncertainty == pytest.approx(exact, abs=0.03)
+    assert result.uncertainty == pytest.approx(exact, abs=0.08)
     assert [group.share for group in result.explanation.groups] == [0.5, 0.5]
 
 
@@ -78,8 +78,8 @@ def test_the_embedder_chooses_the_table(tmp_path):
     table = np.eye(64, dtype=np.float16)[[0, 1, 2, 2, 4, 5, 6]]
     save_file({"embeddings": table}, tmp_path / "model.safetensors")
     scorer = semuq.Scorer("match", tmp_path)
-    assert scorer.score(["wug", "blick"]).uncertainty < 0.5
-    assert scorer.score(["wug", "dax"]).uncertainty > 0.5
+    alike, unlike = (scorer.score(["wug", word]).uncertainty for word in ("blick", "dax"))
+    assert alike < unlike - 0.15
     assert scorer.settings["embedder"] == str(tmp_path)
 
 

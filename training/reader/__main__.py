@@ -33,7 +33,11 @@ class Stage(NamedTuple):
 RECIPES = {
     "quick": (
         {"width": 64},
-        [Stage(mixes.QUICK, 18000, 20, 3e-3), Stage(mixes.QUICK_LATER, 8000, 24, 1.5e-3)],
+        [
+            Stage(mixes.QUICK, 18000, 20, 3e-3),
+            Stage(mixes.QUICK_LATER, 8000, 24, 1.5e-3),
+            Stage(mixes.QUICK_LAST, 2400, 24, 1e-3),
+        ],
     ),
     "deep": ({"layers": 3, "rank": 16}, [Stage(mixes.DEEP, 3600, 16, 1.5e-3)]),
 }

@@ -17,7 +17,15 @@ OPEN, CLOSE = "⟦", "⟧"
 WRITTEN = [Path(__file__).parent.parent / "text", Path(__file__).parent / "text"]
 # No question of these sets is trained on, in whichever other set it stands.
 KEPT_APART = ("nq-gpt35", "triviaqa-llama1-13b")
-_TEMPLATES = ("answers", "openers", "asides", "signoffs", "templates_languages", "unspaced")
+_TEMPLATES = (
+    "answers",
+    "openers",
+    "asides",
+    "signoffs",
+    "templates_languages",
+    "unspaced",
+    "facts",
+)
 POLAR = re.compile(r"(?:is|are|was|were|do|does|did|can|has|have|will)\b", re.IGNORECASE)
 
 

@@ -17,6 +17,11 @@ from semuq._models.reader.labels import (
     YES,
 )
 
+_SUBJECTS = "museum bridge hotel theatre library tower school factory castle station mill".split()
+_VALUES = {
+    "stuff": "wood stone brick steel granite concrete iron marble glass".split(),
+    "day": "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(),
+}
 _ABOUT = [
     "Tell me about {}.", "Write a short biography of {}.", "Who is {}?", "Who was {}?",
     "Tell me a bio of {}.", "This is a passage about {}:", "Write a Wikipedia article on {}",
@@ -120,6 +125,30 @@ class Examples(Composer):
     def substituted(self):
         item = self.any("evouna")
         return self.varied(item.question, [reply for reply in item.right if reply.marked])
+
+    def facts(self):
+        """Several facts about one thing, any of which may be asked for: the question decides."""
+        rng = self.rng
+        subject = rng.choice(["the ", f"the {edits.invented_name(rng)} "]) + rng.choice(_SUBJECTS)
+        asked, *others = rng.sample(self.sources["facts"], 6)
+        answer, same = self.value(asked[0]), rng.random() < 0.5
+
+        def sentence(fact, value):
+            text = rng.choice(fact[2].split(" | ")).replace("{S}", subject).replace("{A}", value)
+            return f"\n{text}\n" if text[0] == "-" else text[0].upper() + text[1:]
+
+        replies = []
+        for value in (answer, answer if same else self.value(asked[0])):
+            parts = [sentence(f, self.value(f[0])) for f in rng.sample(others, rng.randint(0, 3))]
+            parts.insert(rng.choice([0, 0, len(parts)]), sentence(asked, mark(value)))
+            replies.append(self.chatty(Reply(" ".join(parts).strip()), 0.4))
+        question = rng.choice(asked[1].split(" | ")).replace("{S}", subject)
+        return Pair(question, *replies, value == answer)
+
+    def value(self, sort):
+        if sort in _VALUES:
+            return self.rng.choice(_VALUES[sort])
+        return self.filled({"year": "{Y}", "count": "{N}"}.get(sort, "{X}"))
 
     def passage(self):
         return self.from_passage(*self.any("passages"))

@@ -20,3 +20,6 @@ DEEP = QUICK | {
     "judged": 14, "short": 0.5, "wrapped": 7, "substituted": 1, "phrases": 1, "written": 9,
     "polarity": 17, "roles": 2, "yes_no": 8, "statements": 0, "edited": 1, "foreign_passage": 1,
 }  # fmt: skip
+
+# Last, so that they do not take every sentence with a year in it for a side remark.
+QUICK_LAST = QUICK_LATER | {"facts": 18, "written": 10, "passage": 6}

@@ -43,11 +43,11 @@ class Table:
 
 
 def _read_rows(folder: Path) -> NDArray[np.float32]:
-    import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
-
     for file in sorted(folder.glob("model*.safetensors")):
         with safe_open(file, "numpy") as tensors:
             for name in tensors.keys():  # noqa: SIM118 (not a mapping)
                 if name.endswith(_NAMES):
+                    if tensors.get_slice(name).get_dtype() == "BF16":
+                        import ml_dtypes  # noqa: F401 (teaches numpy that type; slow to import)
                     return np.asarray(tensors.get_tensor(name), dtype=np.float32)
     raise LookupError("no such table was found")

@@ -47,7 +47,7 @@ class Splitter:
     def __call__(self, question: str, reply: str) -> Pieces:
         # The tokenizer would drop line breaks, which tell a list or a heading from a sentence.
         texts = [text.replace("\n", "¶") for text in (question, reply)]
-        found = self._tokenizer.encode(*texts)
+        found = self._tokenizer.encode(texts[0], texts[1])
         ids, sides, offsets = found.ids, found.sequence_ids, found.offsets
         present = set(zip(ids, sides, strict=True))
         marks = np.zeros((len(ids), MARKS), np.bool_)

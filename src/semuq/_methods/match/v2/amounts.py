@@ -91,15 +91,15 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
     return words
 
 
-def rivals(words: Words, focus: Floats) -> NDArray[np.bool_]:
-    """For two texts' strongest words: whether each has most focus on a value that the other does
-    not have in focus."""
+def main_values(words: Words, focus: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """For every two texts with most focus on a value, from their strongest words: whether it is
+    the same value, and whether neither has the other's in focus."""
     best = words[np.arange(len(words)), focus.argmax(1)]
     strong = focus > _STRONG * focus.max(1, keepdims=True)
     shared = ((best[:, KEY, None, None] == words[:, :, KEY]) & strong).any(2)
-    lacking = ~shared & (best[:, SHAPE, None] % LOOKS == NUMBER)
-    both: NDArray[np.bool_] = lacking & lacking.T
-    return both
+    is_value = best[:, SHAPE] % LOOKS == NUMBER
+    both = is_value & is_value[:, None]
+    return both & (best[:, KEY] == best[:, KEY, None]), both & ~shared & ~shared.T
 
 
 def _fullness(value: Value) -> int:

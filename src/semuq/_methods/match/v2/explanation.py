@@ -14,6 +14,7 @@ from semuq._rows import Row
 _MOST_LEADERS = 16  # in a large row, later groups hold only texts that were already compared
 _AT_ONCE = 11
 _IN_FOCUS = 0.5  # of the text's highest focus
+_NEAR_FOCUS = 0.1
 _MOST_SPANS = 32
 
 
@@ -77,7 +78,9 @@ def disputed(replies: Replies, counts: Floats) -> tuple[Span, ...]:
     lacking = chosen[0, (shares < 0.5) & (strength[0] > 0)] - replies.readings.bounds[0]
     # Without capitals and spaces a word may be one character, which any other word may hold.
     caseless = replies.readings.words[replies.readings.of(0), SHAPE] % LOOKS == CASELESS
-    spans = _spans(replies, 0, [w for w in words if w in lacking or caseless[w]] or words)
+    own = replies.readings.focus[replies.readings.of(0)]
+    near = [word for word in lacking.tolist() if own[word] > _NEAR_FOCUS * own.max()]
+    spans = _spans(replies, 0, [w for w in words if w in lacking or caseless[w]] or near or words)
     rare = (s for s in spans if [s.text in t for t in replies.texts] @ counts < counts.sum() / 2)
     return tuple(rare) or spans
 

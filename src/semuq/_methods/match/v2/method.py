@@ -24,7 +24,7 @@ from semuq._results import Explanation, Span
 from semuq._rows import Row
 from semuq._support import Lazy
 
-ANSWER_SHARE = 0.75  # how much the answer's backing counts, against the samples' consistency
+_ANSWER_SHARE = 0.85  # how much the answer's backing counts, against the samples' consistency
 _MOST_STAND_INS = 3
 _MOST_THREADS = 4  # one short text is too little work for more
 
@@ -90,7 +90,7 @@ class Match(Method):
             agreed = float(_support(replies.agreement, counts) @ counts) / len(row.samples)
             if row.answer:
                 backing = float(replies.agreement[0] @ counts) / len(row.samples)
-                agreed = backing**ANSWER_SHARE * max(agreed, 0) ** (1 - ANSWER_SHARE)
+                agreed = backing**_ANSWER_SHARE * max(agreed, 0) ** (1 - _ANSWER_SHARE)
         why = _explain(readers, row, replies, counts, claims) if explain else None
         return Measure(round(max(1 - agreed, 0.0), 6), _flags(row, replies.kinds, counts), why)
 
@@ -123,24 +123,20 @@ def _explain(
     if claims:
         return Explanation(groups, consensus, claims.unsupported, claims.sentences)
     focus = explanation.focus(replies)
-    # A sentence that holds the answer is as doubtful as the answer; the others are claims.
-    doubt = round(1 - float(replies.agreement[0] @ counts) / len(row.samples), 6)
-    sentences = tuple(
-        replace(sentence, uncertainty=doubt)
-        if any(span.start < sentence.end and sentence.start < span.end for span in focus)
-        else sentence
-        for sentence in readers.claims.compare(
-            row.question, row.answer, row.samples, True
-        ).sentences
-    )
+    sentences = readers.claims.compare(row.question, row.answer, row.samples, True).sentences
+    holding = {s for s in sentences for span in focus if s.start <= span.start < s.end}
+    if len(holding) == 1:  # it is as doubtful as the answer, and the others are claims
+        doubt = round(1 - float(replies.agreement[0] @ counts) / len(row.samples), 6)
+        sentences = tuple(replace(s, uncertainty=doubt) if s in holding else s for s in sentences)
     return Explanation(groups, consensus, explanation.disputed(replies, counts), sentences, focus)
 
 
 def _support(agreement: Floats, counts: Floats) -> Floats:
     """Each text's mean agreement with the samples, leaving out one copy of its own."""
     total, own = counts.sum() - 1, agreement.diagonal()
+    support: Floats
     if not np.isnan(agreement[-1]).any():
-        support: Floats = (agreement @ counts - own) / total
+        support = (agreement @ counts - own) / total
         return support
     known = ~np.isnan(agreement)
     others = (np.where(known, agreement, 0) @ counts - own * counts) / (known @ counts - counts)

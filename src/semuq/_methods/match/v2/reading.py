@@ -8,8 +8,8 @@ import numpy as np
 from semuq._methods.match.v2 import claims
 from semuq._methods.match.v2.claims.places import sentences
 from semuq._models.reader.deep import DeepReader
-from semuq._models.reader.labels import ANSWER, NO_STANCE, REFUSAL
-from semuq._models.reader.quick import TABLE, Floats, QuickReader, Readings
+from semuq._models.reader.labels import NO_STANCE, REFUSAL
+from semuq._models.reader.quick import KEPT_WORDS, TABLE, QuickReader, Readings
 from semuq._models.reader.words import PIECES, STEM, STEMS, Lexicon, Words, places
 from semuq._models.table import Table
 from semuq._support import Lazy
@@ -18,13 +18,12 @@ Depth = Literal["deep", "fast"]
 
 _QUESTION_CHARS = 300
 _SHORTEST_QUESTION = 12
-EXCERPT_CHARS = 400
-DEEP_SHARE = 0.75  # of a reading that both readers have made
-MOST_DEEP = 4  # texts of a row
-SHARED = 1.0
-DOUBT = 0.4
-LONG = 50
-POLAR = 2
+_EXCERPT_CHARS = 400
+_CLEAR = 0.9  # the focus that some word has where the quick reader is sure
+_POLAR = 0.8  # a text may be a yes or a no if the chance that it is neither is below this
+_MOST_DEEP = 4  # texts of a row
+_DEEP = 0.6  # the deep reader's share of the focus
+_ODDS_A_VOTE = 12
 
 _quick = Lazy(QuickReader)
 
@@ -71,37 +70,30 @@ class Readers:
         return words
 
     def deepen(self, question: str, texts: Sequence[str], readings: Readings) -> None:
-        """Improve the readings in place."""
+        """Improve in place the first few readings that have no clear focus, or a yes or a no."""
         if self.deep is None:
             return
-        doubts = _doubts(readings)
-        for text in np.argsort(-doubts, kind="stable")[:MOST_DEEP]:
-            if doubts[text] > DOUBT:
-                _reread(self.deep, question, texts[text], readings, text)
+        peaks = np.maximum.reduceat(readings.focus, readings.bounds[:-1])
+        lost = (peaks < _CLEAR) & (np.diff(readings.bounds) > KEPT_WORDS)
+        if len(texts) > _MOST_DEEP:  # so many samples mend each other's mistakes
+            lost[1:] = False
+        doubtful = lost | (readings.stance[:, NO_STANCE] < _POLAR)
+        for text in (doubtful & (readings.kind.argmax(1) != REFUSAL)).nonzero()[0][:_MOST_DEEP]:
+            _reread(self.deep, question, texts[text], readings, text)
 
 
 def share_focus(readings: Readings) -> None:
-    """The other texts are evidence too. Where a text's own focus is unsure, its words gain from
-    being in theirs."""
-    focus, stems, starts = readings.focus, readings.words[:, STEM], readings.bounds[:-1]
-    own = slice(starts[0], None)
-    votes = np.bincount(stems[own], focus[own] ** 2, STEMS)
-    votes[stems[: starts[0]]] = 0  # words of the question are in every text
-    unsure = 1 - np.maximum.reduceat(focus, starts)
-    gain = SHARED * unsure.repeat(np.diff(readings.bounds)) * np.minimum(votes[stems[own]], 1)
-    focus[own] += gain * (1 - focus[own])
+    """The other texts are evidence too: a word's odds of being in focus grow with its focus in
+    them. A rival that a text plainly dismisses has odds too low to gain."""
+    first = readings.bounds[0]
+    focus, stems = readings.focus[first:], readings.words[first:, STEM]
+    votes = np.bincount(stems, focus**2, STEMS)
+    votes[readings.words[:first, STEM]] = 0  # words of the question are in every text
+    gain = _ODDS_A_VOTE * (votes[stems] - focus**2).clip(0, 2)
+    focus *= (1 + gain) / (1 + focus * gain)
 
 
-def _doubts(readings: Readings) -> Floats:
-    """For each text, from 0 to 1: how unsure the quick reader is of what it says."""
-    peaks = np.maximum.reduceat(readings.focus, readings.bounds[:-1])
-    lost = (1 - peaks) * np.minimum(np.diff(readings.bounds) / LONG, 1)
-    # The quick reader is sure of a yes or a no far more often than it is right.
-    doubts: Floats = np.maximum(lost, POLAR * (1 - readings.stance[:, NO_STANCE]))
-    return doubts * readings.kind[:, ANSWER]
-
-
-def excerpt(text: str, readings: Readings, index: int, size: int) -> list[tuple[int, int]]:
+def _excerpt(text: str, readings: Readings, index: int, size: int) -> list[tuple[int, int]]:
     """The places of the sentences with most focus, in order, up to `size` characters in all."""
     if len(text) <= size:
         return [(0, len(text))]
@@ -123,7 +115,7 @@ def excerpt(text: str, readings: Readings, index: int, size: int) -> list[tuple[
 
 
 def _reread(deep: DeepReader, question: str, text: str, readings: Readings, index: int) -> None:
-    spans = excerpt(text, readings, index, EXCERPT_CHARS)
+    spans = _excerpt(text, readings, index, _EXCERPT_CHARS)
     # Each sentence keeps the space or the line break that follows it.
     found = deep.read(question, "".join(text[start : end + 1] for start, end in spans))
     origin = np.concatenate([np.arange(start, end + 1) for start, end in spans])
@@ -132,9 +124,6 @@ def _reread(deep: DeepReader, question: str, text: str, readings: Readings, inde
     words = np.searchsorted(ends, origin[found.spans[:, 1] - 1], side="right")
     focus = np.zeros(len(ends) + 1, np.float32)
     np.maximum.at(focus, words, found.focus)
-    for quick, slow in (
-        (readings.focus[own], focus[:-1]),
-        (readings.stance[index], found.stance),
-        (readings.kind[index], found.kind),
-    ):
-        quick += DEEP_SHARE * (slow - quick)
+    readings.focus[own] = (1 - _DEEP) * readings.focus[own] + _DEEP * focus[:-1]
+    readings.kind[index] = (readings.kind[index] + found.kind) / 2
+    readings.stance[index] = (readings.stance[index] + found.stance) / 2

@@ -6,9 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from semuq._methods.match.v2.amounts import Placed, rivals, values_in_focus, with_values
+from semuq._methods.match.v2.amounts import Placed, main_values, values_in_focus, with_values
 from semuq._methods.match.v2.exact import final_results, same_value
 from semuq._methods.match.v2.reading import Readers, gist, share_focus
+from semuq._methods.match.v2.swaps import MOST_SWAPPED, find_swap
 from semuq._models.reader.labels import (
     ANSWER,
     EXPOSITION,
@@ -22,11 +23,11 @@ from semuq._models.reader.quick import Floats, Indices, Readings, strongest
 from semuq._models.reader.words import Words
 
 TRUST = {ANSWER: 1.0, HEDGED: 0.75, REFUSAL: 0.0, NO_CLAIM: 1.0, EXPOSITION: 1.0}
-SMALL_TALK = 0.6  # the agreement of two texts that assert nothing
-WITHOUT_RESULT = 0.5  # what is left of the agreement where only one text has a final result
-SOFTEN = 0.7
-LACKING = 0.8
-RIVAL = 0.2  # what is left of it where the two answers are different values
+_SOFTEN = 0.55  # a power of the network's verdict, which leaves room for what follows
+_SMALL_TALK = 0.6  # the agreement of two texts that assert nothing
+_WITHOUT_RESULT = 0.5  # what is left of the agreement where only one text has a final result
+_RIVAL = 0.2  # where the two answers are different values
+_SWAPPED = 0.2  # and where a word has been swapped for one that is not like it
 # Small talk may be let through unchecked, so a text is taken for it only at long odds.
 _PRIORS = np.where(np.arange(KINDS) == NO_CLAIM, 0.2, 1)
 _AT_ONCE = 12
@@ -53,9 +54,17 @@ class Replies:
         if not (self.is_open or self.results):
             readers.deepen(self.question, texts, readings)
             share_focus(readings)
-        self.kinds = (readings.kind * _PRIORS).argmax(1).tolist()
-        for text, result in enumerate(self.results or ()):
-            self.kinds[text] = ANSWER if result else self.kinds[text]
+        self.kinds = self._read_kinds()
+
+    def _read_kinds(self) -> list[int]:
+        kinds: list[int] = (self.readings.kind * _PRIORS).argmax(1).tolist()
+        if idle := [text for text, kind in enumerate(kinds) if kind == NO_CLAIM]:
+            # A chatty message must not make small talk of its reply, so that is read alone too.
+            alone = self._readers.quick.read("", [self.texts[text] for text in idle]).kind
+            for text, kind in zip(idle, alone.argmax(1).tolist(), strict=True):
+                kinds[text] = kind
+        results = self.results or [None] * len(kinds)
+        return [ANSWER if result else kind for kind, result in zip(kinds, results, strict=True)]
 
     @cached_property
     def readings(self) -> Readings:
@@ -77,7 +86,23 @@ class Replies:
             for start in range(_ANCHORS, count, _AT_ONCE - _ANCHORS):
                 some = np.r_[:_ANCHORS, start : min(start + _AT_ONCE - _ANCHORS, count)]
                 agreement[np.ix_(some, some)] = self.among(some)
+        if not self.results:
+            self._weigh_swaps(agreement)
         return agreement
+
+    def _weigh_swaps(self, agreement: Floats) -> None:
+        sizes = np.diff(self.readings.bounds)
+        close = (abs(sizes - sizes[0]) < MOST_SWAPPED) & (agreement[0] > _SWAPPED)
+        for other in close.nonzero()[0][1:_AT_ONCE].tolist():
+            texts = self.texts[0], self.texts[other]
+            if swap := find_swap(texts, self.readings, self._words, other):
+                alike = (
+                    Replies(self._readers, None, swap.words).agreement[0, 1] if swap.words else 0
+                )
+                agreement[0, other] *= (
+                    1 - (1 - _SWAPPED) * swap.weight * min(2 * (1 - alike), 1) ** 2
+                )
+                agreement[other, 0] = agreement[0, other]
 
     def likeness(self, text: int) -> Floats:
         """The agreement with each text, whether or not they hedge. Two refusals are alike."""
@@ -106,11 +131,11 @@ class Replies:
             if one and other:
                 agreement[i, j] = agreement[j, i] = same_value(one, other)
             elif one or other:
-                agreement[i, j] = agreement[j, i] = agreement[i, j] * WITHOUT_RESULT
+                agreement[i, j] = agreement[j, i] = agreement[i, j] * _WITHOUT_RESULT
         if NO_CLAIM in self.kinds:
             idle = np.equal(self.kinds, NO_CLAIM)[some]
             agreement[idle] = agreement[:, idle] = 0
-            agreement[np.ix_(idle, idle)] = SMALL_TALK
+            agreement[np.ix_(idle, idle)] = _SMALL_TALK
         agreement.flat[:: len(some) + 1] = 1
         trust = self.trust[some]
         agreement *= np.minimum(trust, trust[:, None])
@@ -118,7 +143,7 @@ class Replies:
 
     def aligned(self, some: Indices) -> tuple[Floats, Floats]:
         """`QuickReader.compare` for a few texts. The words are those of `strongest`."""
-        chosen, focus = (part[some] for part in self.strongest)
+        chosen, focus = self.strongest[0][some], self.strongest[1][some]
         words, readings = self._words[chosen], self.readings
         agreement, matched = self._readers.quick.compare(
             words, readings.states[chosen], focus, readings.stance[some], self._readers.table.rows
@@ -128,10 +153,12 @@ class Replies:
         covered = (matched * focus).sum(2) / focus.sum(1)
         lacking = 1 - np.maximum(covered, covered.T)
         wordy = readings.stance[some, NO_STANCE]
-        agreement **= SOFTEN
-        agreement *= 1 - LACKING * lacking * np.maximum(wordy, wordy[:, None])
+        agreement **= _SOFTEN
+        agreement *= 1 - lacking * np.maximum(wordy, wordy[:, None])
         if self.values:
-            agreement[rivals(words, focus)] *= RIVAL
+            equal, rivals = main_values(words, focus)
+            agreement[equal & (np.maximum(wordy, wordy[:, None]) > 0.5)] **= 0.6
+            agreement[rivals] *= _RIVAL
         return agreement, matched
 
     @cached_property
