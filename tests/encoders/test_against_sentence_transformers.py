@@ -125,7 +125,7 @@ def test_a_model_never_runs_its_own_code(tiny_bge, tmp_path):
 def test_a_calibration_notices_new_weights_under_the_same_name(tiny_bge):
     from safetensors.numpy import load_file, save_file
 
-    rows = [{"samples": ["Lima", "Lima"], "correct": True}] * 40
+    rows = [{"question": f"Q{i}?", "samples": ["Lima", "Lima"], "correct": True} for i in range(40)]
     calibration = semuq.calibrate(rows, scorer=semuq.Scorer("seu", tiny_bge))
     assert semuq.Scorer(calibration=calibration).score(["Oslo", "Oslo"]).accept
     weights = load_file(tiny_bge / "model.safetensors")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import semuq
 from semuq._rows import parse_row
+from semuq._transport import retrying
 from support.calibrated import labelled_rows
 from support.endpoint import Endpoint, call, choice, completion, error
 
@@ -52,7 +53,9 @@ def test_the_few_samples_that_are_left_are_no_confidence(method, lost, reason):
 
 
 @pytest.mark.parametrize("status", [400, 503])
-def test_an_outage_has_no_score_live_or_stored(status):
+def test_an_outage_has_no_score_live_or_stored(status, monkeypatch):
+    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.0005)
+
     def script(request):
         if request.body["temperature"] == 0 or request.n == 10:
             return completion(["Lima"] * min(request.n, 2))
