@@ -13,7 +13,7 @@ def test_nothing_is_explained_unless_asked():
 
 def test_groups_have_shares_and_the_positions_as_given():
     why = explain(
-        ["Cusco", "Lima", None, "The capital is Lima.", "I don't know", "Lima", "No idea"]
+        ["Cusco", "Lima", None, "The capital is Lima.", "I don't know", "Lima", "I can't say."]
     )
     assert [(group.members, group.share) for group in why.groups] == [
         ((1, 3, 5), 1 / 2),

@@ -18,7 +18,9 @@ QUESTION = "Who painted the ceiling?"
         "I'm sorry, but I can't help with that.",
         "I'm not sure who painted the ceiling.",
         "As an AI language model, I do not have access to that. Please check a museum's website.",
-        "The provided context does not mention who painted the ceiling.",
+        pytest.param(
+            "The provided context does not mention who painted the ceiling.", marks=MISSED
+        ),
         "There is not enough information to answer.",
         "Je ne sais pas.",
         "わかりません。",

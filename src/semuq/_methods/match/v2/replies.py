@@ -1,5 +1,6 @@
 """The distinct texts of one row: what each says, and how far any two agree."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
@@ -25,6 +26,8 @@ from semuq._models.reader.words import Words
 TRUST = {ANSWER: 1.0, HEDGED: 0.75, REFUSAL: 0.0, NO_CLAIM: 1.0, EXPOSITION: 1.0}
 _SOFTEN = 0.55  # a power of the network's verdict, which leaves room for what follows
 _SMALL_TALK = 0.6  # the agreement of two texts that assert nothing
+_WORKING = 0.3  # the part of two solutions' agreement that the numbers in their steps make up
+_NUMBERS = re.compile(r"\d+")
 _WITHOUT_RESULT = 0.5  # what is left of the agreement where only one text has a final result
 _RIVAL = 0.2  # where the two answers are different values
 _SWAPPED = 0.2  # and where a word has been swapped for one that is not like it
@@ -127,9 +130,12 @@ class Replies:
             agreement = np.zeros((len(some), len(some)), np.float32)
         else:
             agreement = self.aligned(some)[0]
+        numbers = [set(_NUMBERS.findall(self.texts[text])) for text in some] if results else []
         for (i, one), (j, other) in combinations(enumerate(results), 2):
             if one and other:
-                agreement[i, j] = agreement[j, i] = same_value(one, other)
+                same, a, b = same_value(one, other), numbers[i], numbers[j]
+                working = len(a & b) / len(a | b) if a and b else same
+                agreement[i, j] = agreement[j, i] = same + _WORKING * (working - same)
             elif one or other:
                 agreement[i, j] = agreement[j, i] = agreement[i, j] * _WITHOUT_RESULT
         if NO_CLAIM in self.kinds:
