@@ -7,7 +7,17 @@ import numpy as np
 from semuq._methods.match.v2.replies import Replies
 from semuq._models.reader.labels import NO_CLAIM, REFUSAL
 from semuq._models.reader.quick import Floats
-from semuq._models.reader.words import CASELESS, LOOKS, LOWER, SHAPE, SYMBOL, places
+from semuq._models.reader.words import (
+    CASELESS,
+    LENGTH,
+    LOOKS,
+    LOWER,
+    NUMBER,
+    SHAPE,
+    SPACE,
+    SYMBOL,
+    places,
+)
 from semuq._results import Group, Span
 from semuq._rows import Row
 
@@ -77,7 +87,8 @@ def disputed(replies: Replies, counts: Floats) -> tuple[Span, ...]:
     chosen, strength = replies.strongest
     lacking = chosen[0, (shares < 0.5) & (strength[0] > 0)] - replies.readings.bounds[0]
     # Without capitals and spaces a word may be one character, which any other word may hold.
-    caseless = replies.readings.words[replies.readings.of(0), SHAPE] % LOOKS == CASELESS
+    rows = replies.readings.words[replies.readings.of(0)]
+    caseless = (rows[:, SHAPE] % LOOKS == CASELESS) & (rows[:, LENGTH] - rows[:, SPACE] == 1)
     own = replies.readings.focus[replies.readings.of(0)]
     near = [word for word in lacking.tolist() if own[word] > _NEAR_FOCUS * own.max()]
     spans = _spans(replies, 0, [w for w in words if w in lacking or caseless[w]] or near or words)
@@ -91,7 +102,10 @@ def _in_focus(replies: Replies, text: int) -> list[int]:
     own = replies.readings.of(text)
     looks = replies.readings.words[own, SHAPE] % LOOKS
     strength = replies.readings.focus[own] * (looks >= (LOWER if looks.max() >= LOWER else SYMBOL))
-    words: list[int] = np.flatnonzero(strength > _IN_FOCUS * strength.max()).tolist()
+    strong = strength > _IN_FOCUS * strength.max()
+    # The word that leads up to a number, as in "in 1887", is not part of the answer.
+    strong[:-1] &= ~((looks[:-1] == LOWER) & (looks[1:] == NUMBER) & strong[1:])
+    words: list[int] = np.flatnonzero(strong).tolist()
     return words
 
 
