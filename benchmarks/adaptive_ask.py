@@ -28,7 +28,11 @@ def main() -> None:
     options = parser.parse_args()
     rows = read_set(options.data, "triviaqa-llama2-7b-chat")
     scorers = {
-        name: semuq.Scorer(calibration=semuq.calibrate(rows, risk=0.2, n=10, adaptive=adaptive))
+        name: semuq.Scorer(
+            calibration=semuq.calibrate(
+                rows, risk=0.2, n=10, adaptive=adaptive, scorer=semuq.Scorer("match@1")
+            )
+        )
         for name, adaptive in (("fixed", False), ("adaptive", True))
     }
     settings = {"base_url": options.base_url, "max_tokens": options.max_tokens}

@@ -1,7 +1,7 @@
 """The released methods' speed and memory, beside an earlier release's: the same rows, in turns.
 
-git worktree add /tmp/release TAG_OR_COMMIT
-python benchmarks/against_release.py DATA /tmp/release/src
+git worktree add ../release TAG_OR_COMMIT
+python benchmarks/against_release.py DATA ../release/src
 """
 
 import json
