@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 from zlib import crc32
 
 import numpy as np
@@ -134,14 +134,11 @@ def _explain(
 def _support(agreement: Floats, counts: Floats) -> Floats:
     """Each text's mean agreement with the samples, leaving out one copy of its own."""
     total, own = counts.sum() - 1, agreement.diagonal()
-    support: Floats
     if not np.isnan(agreement[-1]).any():
-        support = (agreement @ counts - own) / total
-        return support
+        return cast(Floats, (agreement @ counts - own) / total)
     known = ~np.isnan(agreement)
     others = (np.where(known, agreement, 0) @ counts - own * counts) / (known @ counts - counts)
-    support = ((counts - 1) * own + (total + 1 - counts) * others) / total
-    return support
+    return cast(Floats, ((counts - 1) * own + (total + 1 - counts) * others) / total)
 
 
 def _flags(row: Row, kinds: list[int], counts: Floats) -> tuple[Flag, ...]:
