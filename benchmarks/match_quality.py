@@ -51,17 +51,20 @@ def nli_scores(data, name):
     rows = [row for row in untrained(name, rows) if len(parse_row(row).samples) > 1]
     by = {"seu": scores(semuq.Scorer("seu"), rows)}
     by |= {method: scores(semuq.Scorer(method, nli=nli), rows) for method in ("dse", "kle")}
-    by["alone"] = scores(semuq.Scorer("match"), [{**row, "answer": None} for row in rows])
+    alone = semuq.Scorer("match").score_many([{**row, "answer": None} for row in rows])
+    # Like for like: where most samples refuse, that counts as doubt for `kle` too.
+    by["kle, refusals"] = by["kle"] + 10 * np.array(["refused" in one.flags for one in alone])
+    by["alone"] = np.array([one.uncertainty for one in alone])
     by["match"] = scores(semuq.Scorer("match"), rows)
     return np.array([row["correct"] for row in rows]), by
 
 
 def against_nli(data):
-    print("| Set | Rows | seu | dse | kle | match, samples only | match | Samples only, over kle |")
+    print("| Set | Rows | seu | dse | kle | kle, refusals | match, samples only | match | Gain |")
     sets = [nli_scores(data, name) for name in NLI_SETS]
     for name, one in zip(NLI_SETS, sets, strict=True):
-        report(f"`{name}`", [one], "alone", "kle")
-    report("**Mean**", sets, "alone", "kle")
+        report(f"`{name}`", [one], "alone", "kle, refusals")
+    report("**Mean**", sets, "alone", "kle, refusals")
 
 
 def main():
