@@ -13,9 +13,10 @@ from semuq._check import Check, Choices
 from semuq._errors import SamplingError
 from semuq._replies import CHAT, FORMATS, MESSAGES, Request
 from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Api, Prompt, as_messages
-from semuq._sampling.connect import LLM, connect, has_endpoint, is_client, sample_model
+from semuq._sampling.connect import LLM, connect, is_client, sample_model
 from semuq._sampling.rows import asked, greedy, make_prompt
 from semuq._scorer import CalibrationSource, Scorer, chosen_scorer, method_of
+from semuq._transport.http import has_endpoint
 from semuq._transport.tasks import blocking
 
 DEFAULT_LOCAL_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -73,8 +74,18 @@ async def aask(
     """
     scorer = chosen_scorer(scorer, method, calibration)
     prompt = make_prompt(question, context, system)
-    choices = Choices(scorer, n, temperature, top_p, max_tokens, seed, logprobs, explain, reply)
-    choices = replace(choices, provider_tools=provider_tools)
+    choices = Choices(
+        scorer,
+        n,
+        temperature,
+        top_p,
+        max_tokens,
+        seed,
+        logprobs,
+        explain,
+        reply,
+        provider_tools=provider_tools,
+    )
     if scorer.calibration and (llm is None or is_client(llm)):  # any other LLM is what it is
         model = model or scorer.calibration.sampling.get("model")
     if llm is None and model is None and not has_endpoint(base_url, api_key, api):

@@ -73,12 +73,13 @@ def _lacks_samples(method: Method, row: Row) -> Obstacle | None:
 
 @cache
 def _finder_of_refusals() -> Callable[[str, str | None], bool]:
-    from semuq._methods.match.v1.refusals import without_declining
     from semuq._methods.match.v2.reading import declines
 
     try:
         declines("No.", None)
     except ModelError:  # someone with models of their own may have no way to the hub
+        from semuq._methods.match.v1.refusals import without_declining
+
         return lambda text, _: without_declining(text) is not None
     return declines
 

@@ -13,9 +13,17 @@ from numpy.typing import NDArray
 
 from semuq._codes import Flag
 from semuq._errors import InputError
-from semuq._replies import CHAT, Reply, is_blank, message_text, part, read_reply, read_tokens
-from semuq._replies import Token as Token
-from semuq._replies import ToolCall as ToolCall
+from semuq._replies import (
+    CHAT,
+    Reply,
+    Token,
+    ToolCall,
+    is_blank,
+    message_text,
+    part,
+    read_reply,
+    read_tokens,
+)
 from semuq._replies.text import read_text, storable
 from semuq._support import MAX_SAMPLES, MAX_TEXT_CHARS
 

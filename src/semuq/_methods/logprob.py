@@ -14,8 +14,9 @@ from semuq._methods.base import Measure, Method, Setup
 from semuq._methods.gnll import lacks_logprobs
 from semuq._methods.match.v2.method import Match, Options
 from semuq._methods.match.v2.structured import Malformed, Part, TooLarge, structured_parts
+from semuq._replies import Token
 from semuq._results import Explanation, Field, Span
-from semuq._rows import Row, Token
+from semuq._rows import Row
 
 _WEAKEST = 3  # tokens whose probabilities are multiplied, enough for a name or a number
 _FREE_LENGTH = 4  # beyond so many tokens, some are weak by the choice of words alone

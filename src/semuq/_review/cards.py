@@ -6,8 +6,9 @@ from typing import Any
 
 from semuq._errors import InputError
 from semuq._files.record import Record
+from semuq._replies import ToolCall
 from semuq._review.answers import row_name
-from semuq._rows import ToolCall, parse_row
+from semuq._rows import parse_row
 from semuq._scorer import Scorer, method_of, score_rows
 
 

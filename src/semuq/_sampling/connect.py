@@ -23,7 +23,6 @@ from semuq._sampling.base import (
     Sampling,
     check_count,
 )
-from semuq._transport.http import has_endpoint as has_endpoint
 from semuq._transport.http import provider_line
 from semuq._transport.retrying import PATIENCE, RETRIES, Transport
 

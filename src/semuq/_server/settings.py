@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from semuq._best import Which
 from semuq._errors import InputError
 from semuq._support import MAX_SAMPLES
 
@@ -83,7 +84,7 @@ class ProxySettings:
         _proxy("--provider-tools", help="Draw samples even if the provider's tools may then act."),
     ] = False
     reply: Annotated[
-        Literal["first", "best"] | None,
+        Which | None,
         _proxy(
             help="best sends the best-supported of answer and samples, and buffers streams.",
             show_default="first",

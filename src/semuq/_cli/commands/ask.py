@@ -2,10 +2,11 @@
 
 import json
 import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from semuq._best import Which
 from semuq._cli import options
 from semuq._cli.display import note
 from semuq._cli.llm_options import LlmOptions
@@ -20,7 +21,7 @@ def ask(
         list[str] | None, typer.Option(help="A passage to answer from. Repeatable.")
     ] = None,
     reply: Annotated[
-        Literal["first", "best"] | None,
+        Which | None,
         typer.Option(help="Show the first reply, or the best-supported one.", show_default="first"),
     ] = None,
     provider_tools: Annotated[

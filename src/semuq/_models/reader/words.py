@@ -10,6 +10,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from semuq._replies.text import storable
+
 # Scripts that put spaces between words. In the others, each character counts as a word.
 _LETTERS = (
     "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u037d\u0386-\u0588\u0591-\u05f2\u0620-\u065f"
@@ -93,7 +95,7 @@ def _key(word: str) -> str:
     if word.isascii():
         return word.lower()
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold().replace("’", "'")))
-    return unicodedata.normalize("NFC", plain).encode(errors="replace").decode()
+    return storable(unicodedata.normalize("NFC", plain))
 
 
 def _look(word: str) -> int:

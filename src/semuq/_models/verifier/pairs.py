@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
+from semuq._replies.text import storable
+
 BASE = "cross-encoder/nli-deberta-v3-xsmall"
 SUPPORTED, INVENTED, CONTRADICTED, NO_CLAIM = range(CLASSES := 4)
 MOST_TOKENS = 512
@@ -49,7 +51,7 @@ class Encoder:
         return Tokens(ids, claim.offsets[: len(said)] or [(0, 0)])
 
     def _spell(self, text: str) -> Encoding:
-        valid = text.encode(errors="replace").decode()
+        valid = storable(text)
         return self._tokenizer.encode(valid, add_special_tokens=False)
 
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from sentencex import get_sentence_boundaries  # type: ignore[import-untyped]
 
+from semuq._replies.text import storable
+
 # Sizes are in bytes of UTF-8, which follow the number of tokens in any script better than letters.
 LONGEST = 400
 _LONGEST_NAME = 60
@@ -58,7 +60,7 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each sentence or item of a list. A very long one comes in parts."""
     for line in _LINE.finditer(text):
         # The splitter takes neither line breaks for spaces, nor half of a surrogate pair.
-        plain, first = line[1].replace("\n", " ").encode(errors="replace").decode(), line.start(1)
+        plain, first = storable(line[1].replace("\n", " ")), line.start(1)
         for found in get_sentence_boundaries("en", plain):
             start, sentence = first + found["start_index"], found["text"].rstrip()
             if sentence[:1].strip() and size(sentence) <= LONGEST:

@@ -20,8 +20,9 @@ from semuq._methods.match.v2.structured.options import (
 from semuq._methods.match.v2.structured.programs import changed_spans, likely_language, program_form
 from semuq._methods.match.v2.structured.recognition import Block, blocks_of, chosen_kind
 from semuq._methods.match.v2.structured.records import Verdicts
+from semuq._replies import ToolCall
 from semuq._results import Explanation, Field, Group, Span
-from semuq._rows import Row, ToolCall
+from semuq._rows import Row
 
 _UNREADABLE = object()
 
