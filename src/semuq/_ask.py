@@ -9,13 +9,13 @@ from typing import Any
 
 from semuq._answer import Answer
 from semuq._best import Which
-from semuq._check import Check, Choices
+from semuq._check import Check, Choices, Made
 from semuq._errors import SamplingError
 from semuq._replies import CHAT, FORMATS, MESSAGES, Request
 from semuq._sampling.base import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Api, Prompt, as_messages
 from semuq._sampling.connect import LLM, connect, is_client, sample_model
-from semuq._sampling.rows import asked, greedy, make_prompt
-from semuq._scorer import CalibrationSource, Scorer, chosen_scorer, method_of
+from semuq._sampling.rows import greedy, make_prompt
+from semuq._scorer import CalibrationSource, Scorer, chosen_scorer
 from semuq._transport.http import has_endpoint
 from semuq._transport.tasks import blocking
 
@@ -112,9 +112,8 @@ async def aask(
             if second := await sample_model(sampler):
                 scorer.calibration.check_sampling(sample_model=second)
         _, sampling = choices.plan(request)
-        check = Check(choices, sampler, replace(request, messages=as_messages(prompt)))
-        check.prompt = prompt
-        check.asked = asked(question, context, whole=method_of(scorer).reads_context())
+        request = replace(request, messages=as_messages(prompt))
+        check = Check(choices, sampler, request, made=Made(prompt, question, context))
         running = check.start()
         try:
             answer = await sampler.draw(prompt, 1, greedy(sampling))

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from semuq._answer import Answer, answer_from
 from semuq._best import Which, best_sample
@@ -90,6 +90,14 @@ class Choices:
         return self.scorer.calibration and self.scorer.calibration.sampling.get(name)
 
 
+class Made(NamedTuple):
+    """A prompt, and what it was made from."""
+
+    prompt: Prompt
+    question: Prompt
+    context: Any = None
+
+
 class _NoScore(Exception):
     """Ends a check with a reason and a message, and so cancels its samples."""
 
@@ -109,6 +117,7 @@ class Check:
         sampler: Sampler,
         request: Request,
         *,
+        made: Made | None = None,
         skip: Skip | None = None,
         paid: Callable[[Usage], object] = id,
         spawn: Callable[[Any], Any] = asyncio.ensure_future,
@@ -116,8 +125,11 @@ class Check:
         self._choices, self._sampler, self._request = choices, sampler, request
         self._method = method_of(choices.scorer)
         self._skip, self._paid, self._spawn = skip, paid, spawn
-        self.prompt: Prompt = request.messages
-        self.asked = asked(request.messages, whole=self._method.reads_context())
+        self._prompt, question, context = made or Made(request.messages, request.messages)
+        try:
+            self._asked = asked(question, context, whole=self._method.reads_context())
+        except InputError as error:
+            self._asked, self._skip = {"question": ""}, skip or (Reason.INVALID_ROW, str(error))
         self.better: Reply | None = None
         self.usage = Usage()
         self._given: Future[Draw] = Future()
@@ -207,7 +219,7 @@ class Check:
             sampler = self._sampler
             if not await sample_model(sampler):
                 sampler = with_samples_from(sampler, self._choices.second_model)
-            self._samples += await sampler.draw(self.prompt, n, sampling, self._count)
+            self._samples += await sampler.draw(self._prompt, n, sampling, self._count)
         except (SamplingError, InputError) as error:
             self._samples += Draw((FAILED,) * n, error=str(error))
 
@@ -242,7 +254,7 @@ class Check:
             self._samples = replace(self._samples, replies=tuple(samples))
 
     def _row(self) -> dict[str, Any]:
-        row = self.asked | drawn_fields(self._answer, self._samples, self._choices.wants_logprobs)
+        row = self._asked | drawn_fields(self._answer, self._samples, self._choices.wants_logprobs)
         if self._choices.best:
             row["sampling"]["reply"] = "best"
         about = {"schema": self._request.schema, "tools": self._request.tools}

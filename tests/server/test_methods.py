@@ -113,3 +113,10 @@ def test_score_takes_assistant_messages_and_a_schema():
     expected = [result.uncertainty for result in match_scorer().score_many([calls, typed])]
     assert [result["uncertainty"] for result in results] == expected
     assert results[0]["explanation"]["fields"][0]["alternatives"][0]["value"] == "Cusco"
+
+
+def test_a_prompt_too_long_for_ground_keeps_its_reply_and_gets_a_reason():
+    with proxying(lambda request: "It opened in 1932.", Scorer("ground")) as (client, _):
+        verdict = client.chat(**asking(CHAT, "Bridges. " * 120_000)).semuq
+    assert (verdict["uncertainty"], verdict["reason"]) == (None, "invalid_row")
+    assert "the limit is 1,000,000" in verdict["message"]
