@@ -82,8 +82,11 @@ class Claims:
             for block in blocks
         ]
         features = {name: np.concatenate([part[name] for part, _ in found]) for name in found[0][0]}
-        # A sentence is less likely to hold where the rest of its answer does not.
-        features["overall"] = np.full(len(claims), features["unbacked"].mean())
+        # A sentence is less likely to hold where the rest of its answer does not, and least
+        # of all after invented ones, on which it builds.
+        features["overall"] = np.full(len(claims), features["distance"].mean())
+        for name in ("unbacked", "numbers"):
+            features[f"{name} so far"] = features[name].cumsum() / np.arange(1, len(claims) + 1)
         return features, [faults for _, part in found for faults in part]
 
 

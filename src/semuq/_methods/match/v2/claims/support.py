@@ -21,6 +21,13 @@ _ECHO = 0.2  # what a word of the question counts for
 _FIRST_WORD = 1996  # the table holds single characters, then words from the commonest down
 
 
+def rarity(pieces: NDArray[np.int64]) -> Floats:
+    """From near 0 for "the" to 1 for any word past the commonest few thousand."""
+    ranks = np.maximum(pieces - _FIRST_WORD, 0)
+    found: Floats = np.minimum(np.log(ranks + 2) / np.log(4000), 1) ** 3
+    return found
+
+
 class Claim(NamedTuple):
     """The words of one sentence, without its punctuation. `weights` is how much each one says."""
 
@@ -59,9 +66,8 @@ class Words:
         kept = rows[:, SHAPE] % LOOKS >= words.LOWER
         rows = rows[kept]
         look, rank = rows[:, SHAPE] % LOOKS, rows[:, 0] - _FIRST_WORD
-        rarity = np.minimum(np.log(np.maximum(rank, 0) + 2) / np.log(4000), 1) ** 3
         numbers = look == words.NUMBER
-        whole = np.where(rank >= 0, rarity, np.where(look == words.CASELESS, 0.5, 0.05))
+        whole = np.where(rank >= 0, rarity(rows[:, 0]), np.where(look == words.CASELESS, 0.5, 0.05))
         weights = np.where(numbers | (rows[:, 1] > 0), 1.0, whole)
         names = ((look == words.CAPITAL) | (look == words.UPPER)) & (weights > 0.1)
         names[:1] = False
