@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from hashlib import blake2b
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -59,3 +60,28 @@ class Lazy(Generic[T]):
                 if self._value is None:
                     self._value = self._load()
         return self._value
+
+
+class Memory(Generic[T]):
+    """The latest results of costly work. It holds digests of what was asked, and not the texts."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._lock = size, threading.Lock()
+        self._known: dict[bytes, T] = {}
+
+    def recall(
+        self,
+        asked: Sequence[object],
+        work: Callable[[list[int]], Sequence[T]],
+        is_lasting: Callable[[T], bool] = lambda _: True,
+    ) -> list[T]:
+        """A result for each item. `work` is given the positions of those that are new."""
+        keys = [blake2b(ascii(item).encode()).digest() for item in asked]
+        found = {key: known for key in keys if (known := self._known.get(key)) is not None}
+        if new := {key: at for at, key in enumerate(keys) if key not in found}:
+            found |= zip(new, work(list(new.values())), strict=True)
+            with self._lock:
+                self._known |= {key: found[key] for key in new if is_lasting(found[key])}
+                while len(self._known) > self._size:
+                    del self._known[next(iter(self._known))]
+        return [found[key] for key in keys]

@@ -1,10 +1,8 @@
 """Measure each kind of evidence that a row has, and join the scores."""
 
 import math
-import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from hashlib import blake2b
 from itertools import chain
 from typing import Any
 
@@ -18,6 +16,7 @@ from semuq._methods.match.v2.claims.places import sentences
 from semuq._replies import is_blank
 from semuq._results import Explanation
 from semuq._rows import Row
+from semuq._support import Memory
 
 _METHODS = {"match": "match@2", "ground": "ground@1", "logprob": "logprob@1", "judge": "judge@1"}
 _REMEMBERED = 16_384
@@ -60,7 +59,7 @@ class Blend(Method):
         self._match, self._methods = built["match"], {name: built[name] for name in wanted}
         self.calls_llm = "judge" in wanted
         self.borrows_llm = self.calls_llm and built["judge"].borrows_llm
-        self._memory = _Memory()
+        self._memory = Memory[Measure](_REMEMBERED)
 
     def settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {}
@@ -89,13 +88,11 @@ class Blend(Method):
         method = self._methods[name]
         if name in ("match", "logprob"):
             return method.measure(rows, explain) if rows else []
-        asked = ((name, explain, r.question, r.answer, r.answer_calls, r.passages) for r in rows)
-        keys = [blake2b(repr(facts).encode()).digest() for facts in asked]
-        known = {key: measure for key in keys if (measure := self._memory.get(key))}
-        if new := {key: row for key, row in zip(keys, rows, strict=True) if key not in known}:
-            known |= zip(new, method.measure(list(new.values()), explain), strict=True)
-            self._memory.keep({key: known[key] for key in new if known[key].value is not None})
-        return [known[key] for key in keys]
+        return self._memory.recall(
+            [(name, explain, r.question, r.answer, r.answer_calls, r.passages) for r in rows],
+            lambda new: method.measure([rows[at] for at in new], explain),
+            lambda measure: measure.value is not None,
+        )
 
     def _total(self, row: Row, found: dict[str, Measure]) -> Measure:
         """A part that fails leaves no score, since the rest alone could read as confidence."""
@@ -107,19 +104,6 @@ class Blend(Method):
         flags = tuple(chain.from_iterable(part.flags for part in found.values()))
         why = _explanation({name: p.explanation for name, p in found.items() if p.explanation})
         return Measure(blended(scores, self._weights), flags, why, parts=scores)
-
-
-class _Memory(dict[bytes, Measure]):
-    """The latest measures."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-
-    def keep(self, measures: Mapping[bytes, Measure]) -> None:
-        with self._lock:
-            self.update(measures)
-            while len(self) > _REMEMBERED:
-                del self[next(iter(self))]
 
 
 def _take(options: dict[str, Any], kind: type) -> dict[str, Any]:
