@@ -34,7 +34,7 @@ def fresh_scorer(name):
     """A loaded scorer with none of the words that other scorers in this process have met."""
     words.plain_token.cache_clear()
     quantities.quantity.cache_clear()
-    amounts._values_in.cache_clear()
+    amounts.values_in.cache_clear()
     scorer = semuq.Scorer(**SCORERS.get(name, {"method": name}))
     scorer.score(["Lima", "It is Cusco, 2 hours away."], "Where?", "Lima")
     return scorer

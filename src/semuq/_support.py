@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from semuq._errors import MissingExtraError
 
@@ -85,3 +85,14 @@ class Memory(Generic[T]):
                 while len(self._known) > self._size:
                     del self._known[next(iter(self._known))]
         return [found[key] for key in keys]
+
+
+class once(Generic[T]):
+    """`functools.cached_property`, without the lock that in Python 3.11 all instances share."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

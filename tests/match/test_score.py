@@ -9,6 +9,8 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import semuq
+from semuq._models.hub import model_folder
+from semuq._models.reader.quick import TABLE
 
 PIECES = """
     Lima Peru A a the is was by of not no Yes No never only and or than to beat lost safe unsafe
@@ -107,3 +109,18 @@ def test_a_model_without_a_table_is_named(tmp_path):
 def test_an_embedder_that_has_no_table_points_to_seu(embedder):
     with pytest.raises(semuq.InputError, match="seu"):
         semuq.Scorer("match", embedder)
+
+
+def test_a_copy_of_the_default_table_needs_no_hub_until_a_row_needs_the_deep_reader(monkeypatch):
+    row = {"samples": ["It opened in 1911.", "In 1913, I believe."], "question": "When did it open?"}
+    expected, folder = semuq.score(**row), model_folder(TABLE)
+
+    def unreachable(name, *_):
+        raise semuq.ModelError(f"{name} could not be downloaded")
+
+    monkeypatch.setattr("semuq._models.hub._cached", lambda *_: None)
+    monkeypatch.setattr("semuq._models.hub._download", unreachable)
+    scorer = semuq.Scorer(embedder=folder)
+    assert scorer.score(**row) == expected
+    with pytest.raises(semuq.ModelError, match="reader=fast"):
+        scorer.score(["Guests use our garage.", "Try the town."], "Can I park at the hotel?")

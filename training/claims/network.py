@@ -1,5 +1,7 @@
 """The verifier in PyTorch: its base model, low-rank changes, and a head."""
 
+import json
+
 import numpy as np
 import torch
 from safetensors.torch import load_file
@@ -7,12 +9,15 @@ from torch.nn import functional as F
 
 from semuq._models.verifier.pairs import CLASSES, NO_CLAIM, distances
 
-LAYERS, HEADS, WIDTH, EPSILON = 12, 6, 384, 1e-7
+LAYERS, HEAD_WIDTH, EPSILON = 12, 64, 1e-7
 
 
 def read_base(folder, device):
     weights = load_file(folder / "model.safetensors", device=device)
-    return {name.removeprefix("deberta."): value.float() for name, value in weights.items()}
+    base = {name.removeprefix("deberta."): value.float() for name, value in weights.items()}
+    labels = json.loads((folder / "config.json").read_text())["label2id"]
+    order = [labels[name] for name in ("entailment", "neutral", "contradiction")]
+    return base | {"classifier.weight": base["classifier.weight"][order]}
 
 
 def by_distance(scores):
@@ -37,9 +42,10 @@ class Network(torch.nn.Module):
                 outputs, inputs = value.shape
                 self.changes[f"{key}/up"] = torch.zeros(outputs, rank)
                 self.changes[f"{key}/down"] = torch.randn(rank, inputs) / inputs**0.5
-        self.head = torch.nn.Linear(2 * WIDTH, 2 * CLASSES + 1)
+        self.width = base["classifier.weight"].shape[1]
+        self.head = torch.nn.Linear(2 * self.width, 2 * CLASSES + 1)
         self.head.weight.data.zero_()
-        self.head.weight.data[:NO_CLAIM, WIDTH:] = 0.4 * base["classifier.weight"][[1, 2, 0]]
+        self.head.weight.data[:NO_CLAIM, self.width :] = 0.4 * base["classifier.weight"]
         self.head.bias.data.zero_()[[NO_CLAIM, -1]] = -2
 
     def vector(self, name):
@@ -55,15 +61,15 @@ class Network(torch.nn.Module):
 
     def norm(self, value, name):
         gain, shift = (self.vector(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
-        return F.layer_norm(value, (WIDTH,), gain, shift, EPSILON)
+        return F.layer_norm(value, (self.width,), gain, shift, EPSILON)
 
     def attention(self, hidden, relative, mask, name):
         def heads(value, part):
             projected = self.dense(value, f"{name}.{part}_proj")
-            return projected.unflatten(-1, (HEADS, -1)).transpose(-2, -3).contiguous()
+            return projected.unflatten(-1, (-1, HEAD_WIDTH)).transpose(-2, -3).contiguous()
 
         query, key, value = (heads(hidden, part) for part in ("query", "key", "value"))
-        scale = (3 * WIDTH / HEADS) ** -0.5
+        scale = (3 * HEAD_WIDTH) ** -0.5
         backwards = relative.flip(0).roll(-1, 0)
         bias = by_distance(query @ (heads(relative, "key").mT * scale))
         bias = bias + by_distance(key @ (heads(backwards, "query").mT * scale)).mT

@@ -31,16 +31,17 @@ class Stage(NamedTuple):
 
 # For each reader, the shape of its network and the stages of its training.
 RECIPES = {
-    "quick": (
-        {"width": 64},
-        [
-            Stage(mixes.QUICK, 18000, 20, 3e-3),
-            Stage(mixes.QUICK_LATER, 8000, 24, 1.5e-3),
-            Stage(mixes.QUICK_LAST, 2400, 24, 1e-3),
-        ],
+    "quick": ({"width": 64}, [Stage(mixes.QUICK, 32000, 24, 3e-3)]),
+    "deep": (
+        {"name": "deep", "layers": 8, "rank": 16},
+        [Stage(mixes.DEEP, 400, 24, 1e-3), Stage(mixes.DEEP_LATER, 800, 24, 1e-3), Stage(mixes.DEEP_LAST, 500, 24, 7e-4)],
     ),
-    "deep": ({"layers": 3, "rank": 16}, [Stage(mixes.DEEP, 3600, 16, 1.5e-3)]),
+    "multilingual": (
+        {"name": "multilingual", "layers": 6, "rank": 8},
+        [Stage(mixes.MULTILINGUAL, 300, 16, 1e-3)],
+    ),
 }
+_IMPLIED_DOUBT = 0.3
 
 
 def losses(outputs, batch):
@@ -53,6 +54,9 @@ def losses(outputs, batch):
             each = F.binary_cross_entropy_with_logits(logits, labels.clamp(min=0), reduction="none")
         else:
             each = F.cross_entropy(logits, labels.clamp(min=0), reduction="none")
+        if task == "stance":  # an implied yes or no is never certain, and so goes to a deep reader
+            either = -logits.log_softmax(1)[:, 1:].mean(1)
+            each = each.lerp(either, _IMPLIED_DOUBT * batch["implied"])
         found[task] = (each * known).sum() / known.sum().clamp(min=1)
     return found
 
@@ -71,11 +75,11 @@ def train(learner, batches, rate, workers, device):
         batch = {name: value.to(device, non_blocking=True) for name, value in batch.items()}
         found = losses(learner(batch), batch)
         optimiser.zero_grad()
-        (sum(found.values()) + 5 * found["focus"]).backward()  # most words are easy
+        (sum(found.values()) + 5 * found.get("focus", 0)).backward()  # most words are easy
         torch.nn.utils.clip_grad_norm_(learner.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-        if step % 250 == 0:
+        if step % 50 == 0:
             shown = " ".join(f"{task} {loss.item():.3f}" for task, loss in found.items())
             print(f"step {step}, {time.perf_counter() - start:.0f} s: {shown}", flush=True)
 
@@ -88,14 +92,19 @@ def report(learner, tests, size, device):
         batch = Batches(tests, learner.collect, size, 1, 0, source)[0]
         batch = {name: value.to(device) for name, value in batch.items()}
         outputs, right = learner(batch), {}
-        for task in list(outputs)[1:]:
+        for task in outputs.keys() - {"focus"}:
             labels, logits, least = batch[task], outputs[task], int(task == "stance")
             hits = (logits > 0) == (labels > 0.5) if task == "same" else logits.argmax(1) == labels
             right[task] = hits[labels >= least].float().mean().item()
-        found, wanted = (outputs["focus"] > 0)[batch["focus"] >= 0], batch["focus"] > 0.5
-        both = (found & wanted[batch["focus"] >= 0]).sum()
-        right["focus F1"] = (2 * both / (found.sum() + wanted.sum())).item()
-        print(f"{source:16}", *(f"{task} {share:.2f}" for task, share in right.items()), sep="  ")
+        if "focus" in outputs:
+            found, wanted = (outputs["focus"] > 0)[batch["focus"] >= 0], batch["focus"] > 0.5
+            both = (found & wanted[batch["focus"] >= 0]).sum()
+            right["focus F1"] = (2 * both / (found.sum() + wanted.sum())).item()
+        print(
+            f"{source:16}",
+            *(f"{task} {share:.2f}" for task, share in sorted(right.items())),
+            sep="  ",
+        )
 
 
 def main():
@@ -108,7 +117,7 @@ def main():
     parser.add_argument("--length", type=float, default=1, help="multiplies the number of steps")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=(os.cpu_count() or 1) // 2)
-    parser.add_argument("-o", type=Path, default=Path(quick.__file__).parent / "weights")
+    parser.add_argument("-o", type=Path, default=quick.WEIGHTS)
     options = parser.parse_args()
 
     training, test = corpus.load(options.data, options.corpus)
@@ -116,9 +125,7 @@ def main():
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(options.seed)
     torch.set_flush_denormal(True)
-    model = model_folder(
-        options.model or (quick.TABLE if options.reader == "quick" else deep.MODEL)
-    )
+    model = model_folder(options.model or deep.MODELS.get(options.reader, quick.TABLE))
     learner = (QuickLearner if options.reader == "quick" else DeepLearner)(model, device, **shape)
     for number, (mix, steps, size, rate) in enumerate(stages):
         source, seed = Examples(training, mix), options.seed + number

@@ -44,7 +44,7 @@ class Composer:
         self.alike = defaultdict(list)
         for item in sources["evouna"]:
             if item.gold and 0 < len(item.gold[0]) < 40:
-                self.alike[_shape(item.gold[0])].append(item.gold[0])
+                self.alike[shape(item.gold[0])].append(item.gold[0])
 
     def any(self, source):
         return self.rng.choice(self.sources[source])
@@ -57,8 +57,8 @@ class Composer:
             if language in self.foreign and not answer.isascii():
                 other = focus_of(self.rng.choice(self.foreign[language])[2])
             else:
-                other = self.rng.choice(self.alike[_shape(answer)])
-            if len(other) < 30 and _shape(other) == _shape(answer) and not overlap(other, answer):
+                other = self.rng.choice(self.alike[shape(answer)])
+            if len(other) < 30 and shape(other) == shape(answer) and not overlap(other, answer):
                 return other
         return edits.invented_name(self.rng)
 
@@ -179,17 +179,17 @@ class Composer:
         for reply in (replies * 2)[:2]:
             chance, alone = rng.random(), bool(said) and reply == replies[0]
             if alone and chance < 0.4:
-                reply = Reply(mark(rng.choice(_VERDICTS[YES + NO - reply.stance])), True,
+                reply = Reply(mark(rng.choice(VERDICTS[YES + NO - reply.stance])), True,
                               YES + NO - reply.stance)  # fmt: skip
             elif language == "en" and (chance > 0.9 or (alone and chance > 0.6)):
-                verdict = mark(rng.choice(_VERDICTS[reply.stance]))
+                verdict = mark(rng.choice(VERDICTS[reply.stance]))
                 text = rng.choice([verdict, verdict + ".", f"{verdict}. {reply.text}"])
                 reply = reply._replace(text=text, marked=reply.marked or reply.text not in text)
             said.append(self.chatty(reply, 0.35, language))
         return Pair(question, *said, said[0].stance == said[1].stance)
 
 
-_VERDICTS = {
+VERDICTS = {
     YES: ["Yes", "Yes", "Yes", "yes", "YES", "Yep", "Yeah", "True", "Correct", "That's right",
           "It is", "It does", "Absolutely", "Indeed", "Definitely", "Ja", "Oui", "Sí", "Да",
           "是的"],
@@ -198,7 +198,7 @@ _VERDICTS = {
 }  # fmt: skip
 
 
-def _shape(answer):
+def shape(answer):
     if re.fullmatch(r"\d{4}", answer):
         return "year"
     return "amount" if re.search(r"\d", answer) else "name" if answer[:1].isupper() else "thing"

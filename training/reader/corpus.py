@@ -25,6 +25,7 @@ _TEMPLATES = (
     "templates_languages",
     "unspaced",
     "facts",
+    "refusals_about",
 )
 POLAR = re.compile(r"(?:is|are|was|were|do|does|did|can|has|have|will)\b", re.IGNORECASE)
 

@@ -5,35 +5,41 @@ from collections import Counter
 
 import numpy as np
 
+from reader.composer import VERDICTS
 from reader.edits import bare
-from semuq._models.reader.labels import ANSWER, NO_STANCE
-from semuq._models.reader.quick import BARE_WORDS
-from semuq._models.reader.words import KEY, LOOKS, SHAPE, SYMBOL, Lexicon
+from semuq._methods.match.v2.fragments import is_fragment
+from semuq._models.reader.labels import ANSWER, NO_STANCE, REFUSAL
+from semuq._models.reader.words import KEY, LOOKS, SHAPE, SYMBOL, Lexicon, key_hash
 
-_DRAWS = {"short": 8000, "polarity": 6000, "yes_no": 2000, "declining": 4000, "chatting": 2000}
+_PLAIN = {"short": 30000, "judged": 1500}
+_ODDS = 0.3
+_NEGATIONS = "no not never isn't aren't wasn't doesn't didn't don't can't cannot won't".split()
 
 
 def find_cues(examples):
-    """The keys of words that, in a short text, mostly go with a yes, a no or no answer at all."""
+    """The keys of words that mostly go with a yes, a no or no answer at all: the most telling word
+    of each such text that could pass for a fragment, unless that word is common in answers."""
     rng, lexicon = random.Random(0), Lexicon(lambda _: [])
-    replies = {
-        reply
-        for source, count in _DRAWS.items()
-        for _ in range(count)
-        for reply in examples.draw(rng, source)[1:3]
-        if reply.stance >= NO_STANCE
-    }
-    plain, special = Counter(), []
-    for reply in sorted(replies):
-        words, (count,) = lexicon.rows([bare(reply.text)])
-        keys = set(words[words[:, SHAPE] % LOOKS > SYMBOL, KEY].tolist())
-        if keys and count <= BARE_WORDS and bare(reply.text).isascii():
-            if reply.stance > NO_STANCE or reply.kind > ANSWER:
-                special.append(keys)
-            else:
-                plain.update(keys)
-    counts = Counter(key for keys in special for key in keys)
+
+    def drawn(counts):
+        pairs = (examples.draw(rng, name) for name, n in counts.items() for _ in range(n))
+        return {reply for pair in pairs for reply in pair[1:3]}
+
+    def keys(text):
+        words, _ = lexicon.rows([bare(text)])
+        return set(words[words[:, SHAPE] % LOOKS > SYMBOL, KEY].tolist())
+
+    answers = (r for r in drawn(_PLAIN) if r.kind <= ANSWER and r.stance == NO_STANCE)
+    plain = Counter(key for reply in answers for key in keys(reply.text))
+    texts = {reply.text for reply in drawn({"declining": 6000}) if reply.kind == REFUSAL}
+    texts |= {text.replace(" {Q}", "") for (text,) in examples.sources["refusals_about"]}
+    texts |= {text for side in VERDICTS.values() for text in side}
+    texts |= {bare(reply.text) for reply in drawn({"verdicts": 500})}
+    texts = {text.rstrip(".") for text in texts} | {r.text for r in drawn({"chatting": 3000})}
+    special = [own for text in texts if is_fragment(text) and (own := keys(text))]
+    counts = Counter(key for own in special for key in own)
     odds = {key: count / (plain[key] + 1) for key, count in counts.items()}
-    telling = {max(sorted(keys), key=odds.get) for keys in special}  # each text's best cue
-    cues = [key for key in sorted(odds) if odds[key] > (0.4 if key in telling else 1.5)]
-    return np.array(cues, np.uint32)
+    cues = {key for own in special if len(own) == 1 for key in own}
+    cues |= {key for own in special if odds[key := max(sorted(own), key=odds.get)] > _ODDS}
+    cues |= set(map(key_hash, _NEGATIONS))
+    return np.array(sorted(cues), np.uint32)

@@ -3,9 +3,10 @@
 import re
 
 from reader import edits
-from reader.composer import Composer, Pair
+from reader.composer import Pair
 from reader.corpus import OPEN, POLAR, UNKNOWN, Reply, plain
 from reader.edits import bare, focus_of, mark, overlap, with_focus
+from reader.groups import Groups
 from semuq._models.reader.labels import (
     ANSWER,
     EXPOSITION,
@@ -29,7 +30,7 @@ _ABOUT = [
 ]  # fmt: skip
 
 
-class Examples(Composer):
+class Examples(Groups):
     """Each drawing method returns a `Pair`, or None where its draw led nowhere."""
 
     def __init__(self, sources, mix):

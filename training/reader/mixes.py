@@ -1,25 +1,32 @@
 """How often each method of `Examples` is drawn."""
 
 QUICK = {
-    "judged": 19, "short": 13, "wrapped": 12, "substituted": 6, "passage": 3, "phrases": 6,
-    "written": 7, "contrast": 4, "polarity": 11, "roles": 3, "yes_no": 5, "indirect": 4,
-    "inferred": 7, "checked": 2, "statements": 5, "edited": 4, "declining": 2, "chatting": 1.5,
-    "open_ended": 2, "foreign_wrapped": 4, "foreign_passage": 2, "foreign_yes_no": 5,
-    "foreign_written": 2,
+    "judged": 15, "judged_long": 8, "short": 9, "wrapped": 10, "substituted": 5, "passage": 4,
+    "phrases": 4, "written": 6, "facts": 9, "contrast": 2, "answer_group": 9, "roles": 2,
+    "polarity": 4, "yes_no": 2, "polar_group": 7, "verdicts": 1, "indirect": 2, "inferred": 1,
+    "checked": 1, "statements": 1, "edited": 4, "reworded": 4, "restated": 7, "declining": 4,
+    "denying": 3, "chatting": 2, "open_ended": 2, "rambling": 5, "unspaced": 3, "enciphered": 3,
+    "foreign_wrapped": 4, "foreign_passage": 2, "foreign_written": 2, "foreign_answer_group": 6,
+    "foreign_yes_no": 3, "foreign_polarity": 2, "foreign_polar_group": 7,
 }  # fmt: skip
 
-# Once the small networks can read, they get more paraphrases, long replies and other languages.
-QUICK_LATER = QUICK | {
-    "short": 16, "indirect": 2, "inferred": 2, "checked": 1, "statements": 1, "edited": 3,
-    "declining": 5, "chatting": 2, "foreign_yes_no": 7, "reworded": 7, "restated": 10,
-    "judged_long": 9, "unspaced": 6, "enciphered": 4, "foreign_polarity": 4,
+# A deep reader is asked only what names and numbers cannot settle. It starts on plain sentences,
+DEEP = {
+    "indirect": 30, "yes_no": 8, "polarity": 8, "checked": 2, "inferred": 4, "contrast": 6,
+    "roles": 4, "reworded": 3, "judged": 10, "written": 3, "wrapped": 3, "short": 3,
 }  # fmt: skip
 
-# The deep reader learns only to read, so it gets fewer of the examples that teach comparing.
-DEEP = QUICK | {
-    "judged": 14, "short": 0.5, "wrapped": 7, "substituted": 1, "phrases": 1, "written": 9,
-    "polarity": 17, "roles": 2, "yes_no": 8, "statements": 0, "edited": 1, "foreign_passage": 1,
+# and goes on to chat.
+DEEP_LATER = {
+    "polar_group": 20, "answer_group": 38, "indirect": 4, "yes_no": 3, "polarity": 2, "contrast": 4,
+    "roles": 3, "reworded": 3, "judged": 6, "judged_long": 4, "written": 2, "short": 2,
+    "phrases": 2, "edited": 1, "restated": 1, "western_polar_group": 12,
 }  # fmt: skip
 
-# Last, so that they do not take every sentence with a year in it for a side remark.
-QUICK_LAST = QUICK_LATER | {"facts": 18, "written": 10, "passage": 6}
+# Last, it gets more real replies, on which the small networks are otherwise ahead of it.
+DEEP_LAST = DEEP_LATER | {"judged": 22, "judged_long": 20, "polar_group": 10, "answer_group": 30}
+
+MULTILINGUAL = {
+    "foreign_polar_group": 36, "foreign_yes_no": 6, "foreign_answer_group": 14, "contrast": 7,
+    "polar_group": 10, "answer_group": 18, "indirect": 4, "roles": 2, "judged": 3,
+}  # fmt: skip

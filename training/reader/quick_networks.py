@@ -1,17 +1,17 @@
-"""The two small networks. They are shipped as the ONNX graphs that these classes trace to."""
+"""The two small networks: one reads texts, and one compares them."""
 
 import torch
 from torch import nn
 from torch.nn import functional as F
 
+from semuq._models.reader.comparing import IN_FOCUS, LIKENESSES, POWERS
 from semuq._models.reader.labels import KINDS, NO, STANCES, YES
-from semuq._models.reader.words import KEY, LOOKS, NUMBER, PIECES, SHAPE, SHAPES, SKELETON, STEM
+from semuq._models.reader.skimming import ASKS, FARTHEST, OVERVIEW, REACHES
+from semuq._models.reader.words import KEY, PIECES, SHAPE, SHAPES
 
 TABLE_WIDTH = 384
-STATE = 24
-REACHES = (1, 2, 1, 4, 8)  # how far to each side each convolution looks
-_BUCKETS, _BUCKET_WIDTH = 4096, 16
-_FARTHEST = 255
+_BUCKETS, _BUCKET_WIDTH = 8192, 16
+GATES = len(POWERS)
 
 
 class Skim(nn.Module):
@@ -21,7 +21,6 @@ class Skim(nn.Module):
         super().__init__()
         self.projection = nn.Parameter(torch.randn(TABLE_WIDTH, width) * 0.5)
         self.shapes = nn.Embedding(2 * SHAPES, width)
-        self.bare_shapes = nn.Embedding(SHAPES, STATE)
         self.buckets = nn.Embedding(_BUCKETS, _BUCKET_WIDTH)
         self.widen = nn.Linear(_BUCKET_WIDTH, width, bias=False)
         self.distances = nn.Parameter(torch.zeros(2, 18, width))
@@ -31,20 +30,19 @@ class Skim(nn.Module):
         self.gate = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU())
         self.scale, self.shift = nn.Linear(width, width), nn.Linear(width, width)
         self.overview = nn.Linear(2 * width, width)
-        self.word_head = nn.Linear(width, STATE + 1)
+        self.word_head = nn.Linear(width, GATES + 1)
         self.text_head = nn.Sequential(
             nn.Linear(3 * width, width), nn.ReLU(), nn.Linear(width, STANCES + KINDS)
         )
         nn.init.normal_(self.shapes.weight, std=0.3)
-        nn.init.normal_(self.bare_shapes.weight, std=0.3)
         nn.init.normal_(self.buckets.weight, std=0.02)
-        steps = (2 * torch.log2(torch.arange(_FARTHEST + 1) + 1.0)).long()
+        steps = (2 * torch.log2(torch.arange(FARTHEST + 1) + 1.0)).long()
         self.register_buffer("steps", steps, persistent=False)
         sides = torch.tensor([[-reach, 0, reach] for reach in REACHES])[..., None]
         self.register_buffer("sides", sides, persistent=False)
 
-    def forward(self, table, words, echoes, owners, bounds, questions=None):
-        """`questions` says which text each text replies to; without it, all reply to the first."""
+    def forward(self, table, words, echoes, owners, bounds, questions):
+        """`questions` says which text each text replies to."""
         at = torch.arange(words.shape[0], device=words.device)
         first, last = bounds[owners], bounds[owners + 1] - 1
         near = torch.minimum(torch.maximum(at + self.sides, first), last).transpose(1, 2)
@@ -53,31 +51,21 @@ class Skim(nn.Module):
 
         x = self._meanings(table, words) + self.shapes(words[:, SHAPE] + SHAPES * echoes)
         for distances, distance in zip(self.distances, (at - first, last - at), strict=True):
-            x = x + F.embedding(distance.clamp(max=_FARTHEST), distances[self.steps])
+            x = x + F.embedding(distance.clamp(max=FARTHEST), distances[self.steps])
         for layer, convolution in enumerate(self.convolutions):
-            if layer == 2:
-                asked = self.gate(self._pooled(0, x, outside))
-                if questions is None:
-                    asked = asked[:1]
-                    x = x * (1 + self.scale(asked)) + self.shift(asked)
-                else:
-                    asked = asked[questions]
-                    x = x * F.embedding(owners, 1 + self.scale(asked))
-                    x = x + F.embedding(owners, self.shift(asked))
-            if layer == 4:
+            if layer == ASKS:
+                asked = self.gate(self._pooled(0, x, outside))[questions]
+                x = x * F.embedding(owners, 1 + self.scale(asked))
+                x = x + F.embedding(owners, self.shift(asked))
+            if layer == OVERVIEW:
                 x = x + F.embedding(owners, self.overview(self._pooled(1, x, outside)))
             around = F.embedding(near[layer], x).flatten(1)
             x = x + F.relu(convolution(around))
         x = self.norm(x)
         pooled = self._pooled(2, x, outside)
-        asked = asked.expand(pooled.shape[0], -1)
         stance, kind = self.text_head(torch.cat([pooled, asked], 1)).split([STANCES, KINDS], 1)
-        states, focus = self.word_head(x).split([STATE, 1], 1)
-        return states, focus.squeeze(1), stance, kind
-
-    def bare(self, table, words):
-        """The states of words that are not read in context, as `QuickReader.bare` makes them."""
-        return F.embedding(words[:, 0], table)[:, :STATE] + self.bare_shapes(words[:, SHAPE])
+        gates, focus = self.word_head(x).split([GATES, 1], 1)
+        return torch.sigmoid(gates), focus.squeeze(1), stance, kind
 
     def _meanings(self, table, words):
         """In training some are hidden, so that a word unknown to the network does no harm."""
@@ -93,94 +81,50 @@ class Skim(nn.Module):
 
 
 class Compare(nn.Module):
-    """Aligns the strongest words of every two texts in a group, and judges what is left over.
+    """Judges every two texts by how much of each, weighed in several ways, the other one has.
 
-    Inputs are [groups, texts, words, ...]. It sees the table only through cosines, so that another
-    table can take its place.
+    A word's weights are its gates times powers of its focus, from the square down to none. The
+    other text may have it in any of the `LIKENESSES`, in its own focus or anywhere. The table is
+    seen only through a cosine, so another can take its place.
     """
 
-    def __init__(self, hidden=24):
+    def __init__(self, hidden=32):
         super().__init__()
-        self.sizes = [8, 8, 8, 8, 1, 1, hidden]
-        self.own = nn.Sequential(
-            nn.Linear(STATE + 1, 48), nn.ReLU(), nn.Linear(48, sum(self.sizes))
-        )
-        self.alike, self.alike_out = nn.Linear(5, 6), nn.Linear(6, 1)
-        self.found = nn.Linear(5, hidden)
-        self.word = nn.Linear(hidden, hidden)
-        self.side = nn.Linear(3 * hidden, 48)
-        self.stances = nn.Linear(3, 48)
-        self.verdict = nn.Sequential(nn.ReLU(), nn.Linear(48, 32), nn.ReLU(), nn.Linear(32, 1))
-        with torch.no_grad():  # start from "a high cosine or one stem is a match"
-            self.alike.weight[0], self.alike.bias[0] = torch.tensor([3.0, 1, 0.5, 0, 0]), 0
-            self.alike_out.weight[0, 0], self.alike_out.bias[0] = 3, -5
+        self.side = nn.Linear(4 * LIKENESSES * GATES, hidden)
+        self.both = nn.Linear(2 * hidden + 4, hidden)
+        self.verdict = nn.Sequential(nn.ReLU(), nn.Linear(hidden, 16), nn.ReLU(), nn.Linear(16, 1))
         forms = torch.zeros(3, STANCES, STANCES)  # the same stance, opposite ones, one alone
-        forms[0, YES, YES] = forms[0, NO, NO] = forms[1, YES, NO] = forms[1, NO, YES] = 3
-        forms[2, 0, 1:] = forms[2, 1:, 0] = 1
-        self.register_buffer("forms", forms, persistent=False)
+        forms[0, YES, YES] = forms[0, NO, NO] = forms[1, YES, NO] = forms[1, NO, YES] = 6
+        forms[2, 0, 1:] = forms[2, 1:, 0] = 2
+        self.register_buffer("forms", forms)
+        self.register_buffer("powers", torch.tensor(POWERS), persistent=False)
 
-    def forward(self, table, words, states, focus, stance):
-        groups, texts, kept = focus.shape
-        words, states = words.flatten(1, 2), states.flatten(1, 2)
-        share = (focus / focus.amax(2, keepdim=True)).flatten(1)[..., None]
-        real = (share > 0).float()
-        own = self.own(torch.cat([states, share], 2)).split(self.sizes, 2)
-        *_, place, other_place, _, weight, hidden = own
-        alike = self._alike(table, words, own) * (real * real.transpose(-1, -2))
-        placed = torch.sigmoid(_both_ways(place, other_place))
-
-        def best(pairs):  # [groups, other text, word]
-            return pairs.reshape(groups, texts, kept, -1).amax(2)
-
-        def by_text(values):
-            return values.reshape(groups, texts, texts, kept)
-
-        matched = by_text(best(alike))
-        # For each pair of words, what the first word's text has that the second word's text lacks.
-        spare = (1 - matched).permute(0, 2, 3, 1) * share.reshape(groups, texts, kept, 1)
-        rivals = (placed.reshape(groups, texts, kept, texts, kept) * spare[..., None]).amax(2)
-        found = [matched, by_text(best(alike * share)), by_text(best(alike * placed)), rivals]
-        found.append(self._moved(alike, matched))
-        x = self.found(torch.stack(found, -1)) + hidden.reshape(groups, 1, texts, kept, -1)
-        x = F.relu(self.word(F.relu(x)))
-
-        weights = torch.cat([share, torch.sigmoid(weight) * real], 2).reshape(
-            groups, 1, texts, kept, 2
+    def forward(self, table, words, slots, sides, focus, gates, stance):
+        """The logit that each pair agrees. Inputs are [pair, word, ...], padded with no focus."""
+        mask = (torch.arange(2, device=focus.device)[:, None] == sides[:, None]).float()
+        focused = mask * focus[:, None]
+        focus = (focused / focused.amax(2, keepdim=True)).sum(1)[..., None]
+        spread = mask[:, :, None] * (gates * focus.clamp(min=1e-6) ** self.powers).mT[:, None]
+        cells = (slots * 2 + sides[..., None]).flatten()
+        bag = focus.new_zeros(slots.numel() * 2).scatter_add(
+            0, cells, focus.expand_as(slots).flatten()
         )
-        means = (weights / (weights.sum(3, keepdim=True) + 1e-6)).transpose(-1, -2) @ x
-        peaks = (x * weights.mean(4, keepdim=True)).amax(3)
-        side = F.relu(self.side(torch.cat([means.flatten(3), peaks], 3)))
-        stances = (stance[:, None] @ self.forms @ stance[:, None].transpose(-1, -2)).permute(
-            0, 2, 3, 1
-        )
-        return self.verdict(side + side.transpose(1, 2) + self.stances(stances))[..., 0], matched
-
-    def _alike(self, table, words, own):
-        """From 0 to 1 for every two words. Two numbers are alike only if they are equal."""
-        use, other_use, _, _, strictness, *_ = own
-        vectors = F.embedding(words[..., :PIECES], table).sum(2)
-        vectors = vectors / ((vectors * vectors).sum(2, keepdim=True) + 1e-9).sqrt()
-        key, stem, skeleton = (
-            (words[..., column, None] == words[:, None, :, column]).float()
-            for column in (KEY, STEM, SKELETON)
-        )
-        signs = [vectors @ vectors.transpose(-1, -2), stem, skeleton, _both_ways(use, other_use)]
-        x = torch.stack([*signs, strictness + strictness.transpose(-1, -2)], 1).flatten(2)
-        x = F.relu(self.alike.weight @ x + self.alike.bias[:, None])
-        near = torch.sigmoid(self.alike_out.weight @ x + self.alike_out.bias).reshape(key.shape)
-        number = (words[..., SHAPE, None] % LOOKS == NUMBER).float()
-        return torch.maximum(key, near * (1 - number * number.transpose(-1, -2)))
+        found = F.embedding(slots, bag.reshape(-1, 2)).flatten(2)
+        found = torch.cat([found.clamp(max=1), found.detach().sign()], 2)
+        had, total = spread @ found[:, None], spread.sum(3, keepdim=True) + 1e-3
+        x = torch.cat([had / total, torch.tanh(total - had)], 3).reshape(len(had), 2, -1, 2)
+        one, other = F.relu(self.side(x[:, 0, :, 1])), F.relu(self.side(x[:, 1, :, 0]))
+        stances = torch.einsum("pa,fab,pb->pf", stance[:, 0], self.forms, stance[:, 1])
+        cosine = self._cosine(table, words, focus[..., 0], spread[:, :, 1])
+        x = torch.cat([one + other, torch.minimum(one, other), stances, 3 * cosine[:, None]], 1)
+        return self.verdict(self.both(x))[:, 0]
 
     @staticmethod
-    def _moved(alike, matched):
-        """How far a word's place among the shared words differs between the two texts."""
-        groups, texts, _, kept = matched.shape
-        rank = matched.cumsum(3)
-        alike = alike.reshape(groups, texts, kept, texts, kept)
-        gaps = (rank.permute(0, 2, 3, 1)[..., None] - rank[:, :, None]).abs()
-        return matched - (alike / (1 + gaps)).amax(2)
-
-
-def _both_ways(one, other):
-    """A symmetric score for every two words, which need not favour a word with itself."""
-    return torch.cat([one, other], 2) @ torch.cat([other, one], 2).transpose(-1, -2)
+    def _cosine(table, words, focus, weights):
+        """Of the sums of the two texts' words in focus, of which the first 24 are enough."""
+        top, chosen = focus.topk(min(24, focus.shape[1]))
+        pieces = words[torch.arange(len(words))[:, None], chosen, :PIECES]
+        weights = weights.gather(2, chosen[:, None].expand(-1, 2, -1)) * (top > IN_FOCUS)[:, None]
+        sums = weights @ F.embedding(pieces, table).sum(2)
+        sums = sums / ((sums * sums).sum(2, keepdim=True) + 1e-2).sqrt()
+        return (sums[:, 0] * sums[:, 1]).sum(1)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
 
 from semuq._errors import ModelError
 from semuq._models.hub import model_folder
@@ -33,12 +34,22 @@ class Table:
         the = self._tokenizer.encode("of the", add_special_tokens=False).tokens[-1]
         self._word_start: str = the.removesuffix("the")
         self._unknown = {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
+        model = self._tokenizer.model
+        self._in_pieces = model.tokenize if isinstance(model, WordPiece) else None
+
+    def whole(self, word: str) -> int | None:
+        """The word's own row, if it has one."""
+        row: int | None = self._tokenizer.token_to_id(self._word_start + word)
+        return row
 
     def pieces(self, word: str) -> list[int]:
         """The rows that spell a word, or none if a part of it is unknown to the tokenizer."""
-        if (whole := self._tokenizer.token_to_id(self._word_start + word)) is not None:
+        if (whole := self.whole(word)) is not None:
             return [whole]
-        ids: list[int] = self._tokenizer.encode(word, add_special_tokens=False).ids
+        if self._in_pieces and word.isascii() and word.isalpha() and word.islower():
+            ids = [token.id for token in self._in_pieces(word)]  # the same, in a third of the time
+        else:
+            ids = self._tokenizer.encode(word, add_special_tokens=False).ids
         return ids if self._unknown.isdisjoint(ids) else []
 
 

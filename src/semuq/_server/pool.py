@@ -19,11 +19,12 @@ _WATCH_SECONDS = 1.0  # a shorter call is cheaper to finish than to stop
 _STUCK_SHARE = 0.4  # of the deadline
 _THREADS_THAT_WAIT = 16
 
-_CHAT = "Good question! Peru has several large cities, but its capital is {}. Anything else?"
+# A yes and a no that are only implied, which takes the deep reader.
+_IMPLIED = ["Guests leave their cars in our garage.", "You would have to find a space in town."]
 _WARM_UP = {
-    "question": "What is the capital of Peru?",
-    "context": "Lima is the capital of Peru.",
-    "samples": [_CHAT.format("Lima"), _CHAT.format("Cusco")],
+    "question": "Can I park at the hotel?",
+    "context": "The hotel has a garage.",
+    "samples": _IMPLIED,
     "sample_logprobs": [[-1], [-1]],
     "answer_logprobs": [-1],
 }
@@ -194,4 +195,4 @@ class ScoringPool:
 
 def warm_up_rows(scorer: Scorer) -> Rows:
     """They make any method load its models. Without an answer, no judge is paid for a verdict."""
-    return [_WARM_UP | {"answer": None if method_of(scorer).calls_llm else _CHAT.format("Lima")}]
+    return [_WARM_UP | {"answer": None if method_of(scorer).calls_llm else _IMPLIED[0]}]

@@ -31,7 +31,7 @@ _WORD = re.compile(
     rf"|\S(?:[{_MARKS}]|\u200d\S){{0,12}})|\s{{1,60}}"
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f]")
-_SOFT_SOUNDS = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
+_SOFT_SOUNDS = b"aeiouyh"
 
 # The columns of a word's row. Those from KEY to SKELETON are hashes.
 PIECES = 4  # the first columns: its rows in the token table, then zeros
@@ -43,7 +43,7 @@ STEMS = 1 << 15
 BLANK, LINE_BREAK, SYMBOL, LOWER, CAPITAL, UPPER, CASELESS, NUMBER = range(LOOKS := 8)
 SHAPES = 4 * LOOKS
 
-_MOST_KEPT = 200_000
+MOST_KEPT = 200_000
 
 Words = NDArray[np.int64]
 
@@ -66,23 +66,31 @@ class Lexicon(dict[str, bytes]):
         return np.frombuffer(packed, np.int64).reshape(-1, SPACE + 1), list(map(len, words))
 
     def __missing__(self, written: str) -> bytes:
-        if len(self) > _MOST_KEPT:
+        if len(self) > MOST_KEPT:
             self.clear()
-        word = written.strip()
-        key = _key(word)
-        pieces = self._pieces(key) if key else []
-        look = _look(word) if word else LINE_BREAK if "\n" in written else BLANK
-        spaced = written.startswith(" ")
+        key, look, *hashes = describe(written)
+        pieces, spaced = self._pieces(key) if key else [], written.startswith(" ")
         row = self[written] = _ROW.pack(
             *(*pieces, 0, 0, 0, 0)[:PIECES],
-            crc32(key.encode()),
-            crc32((key if look == NUMBER else key.removesuffix("s")[:5]).encode()) % STEMS,
-            crc32((key if look == NUMBER else _SOFT_SOUNDS.sub("", key)).encode()),
+            *hashes,
             look + LOOKS * (spaced + 2 * (len(pieces) > 1)),
             len(written),
             spaced,
         )
         return row
+
+
+def describe(written: str) -> tuple[str, int, int, int, int]:
+    """A word's plain spelling and its look, then its KEY, STEM and SKELETON."""
+    word = written.strip()
+    key = _key(word)
+    look = _look(word) if word else LINE_BREAK if "\n" in written else BLANK
+    spelled = key.encode()
+    whole = crc32(spelled)
+    if look == NUMBER:
+        return key, look, whole, whole % STEMS, whole
+    stem = crc32(key.removesuffix("s")[:5].encode()) % STEMS
+    return key, look, whole, stem, crc32(_skeleton(spelled))
 
 
 def key_hash(word: str) -> int:
@@ -96,6 +104,12 @@ def _key(word: str) -> str:
         return word.lower()
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold().replace("’", "'")))
     return storable(unicodedata.normalize("NFC", plain))
+
+
+def _skeleton(word: bytes) -> bytes:
+    """What spellings of one name have in common: the first letter, and which consonants follow."""
+    rest = word[1:].translate(None, _SOFT_SOUNDS)
+    return word[:1] + bytes(dict.fromkeys(rest)) if word.isascii() else word
 
 
 def _look(word: str) -> int:

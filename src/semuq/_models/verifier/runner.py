@@ -21,8 +21,14 @@ class Verifier:
     """Each pair has a run and a thread to itself, so nothing beside it can change its verdict."""
 
     def __init__(
-        self, name: str, precision: str, threads: int | None, weights: Path = WEIGHTS
+        self,
+        name: str,
+        precision: str,
+        threads: int | None,
+        weights: Path = WEIGHTS,
+        base: str = BASE,
     ) -> None:
+        """`name` is a copy of the model `base`, to which `weights` are the changes."""
         folder = model_folder(name, needs="tokenizer.json")
 
         def build() -> tuple[bytes, Matrix]:
@@ -36,7 +42,7 @@ class Verifier:
             facts = ["verifier", precision, crc32(weights.read_bytes())]
             self._model = BuiltModel(folder / "model.safetensors", facts, build, threads=1)
         except Exception as error:  # the tokenizer's library raises the bare class
-            raise ModelError(f"{name!r} is not a whole copy of {BASE}: {error}") from error
+            raise ModelError(f"{name!r} is not a whole copy of {base}: {error}") from error
         self._threads = threads or cores()
 
     def verify(self, pairs: Sequence[Pair]) -> list[Verdict]:

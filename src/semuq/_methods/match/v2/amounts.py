@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from semuq._methods.match.v2.exact import Value, find_values, same_value
 from semuq._methods.match.v2.exact.scan import openers
-from semuq._models.reader.quick import Floats, Indices, Readings
+from semuq._models.reader.readings import Readings
 from semuq._models.reader.words import (
     CASELESS,
     KEY,
     LOOKS,
     NUMBER,
     SHAPE,
+    STEMS,
     Words,
     key_hash,
     places,
@@ -26,27 +27,24 @@ _STRONG = 0.3  # of the text's highest focus
 _AROUND = 5  # words to each side of a numeral in focus, within which its value begins and ends
 _MOST_CLASSES = 32
 
-_values_in = lru_cache(maxsize=1024)(find_values)
+values_in = lru_cache(maxsize=1024)(find_values)
 
 
 @cache
-def _number_words() -> frozenset[int]:
+def number_words() -> frozenset[int]:
     return frozenset(map(key_hash, openers()))
 
 
-def values_in_focus(
-    question: str, texts: Sequence[str], readings: Readings, chosen: Indices, focus: Floats
-) -> list[Placed]:
-    """`chosen` and `focus` are each text's strongest words. Parsing is slow, so only the
-    surroundings of those that may be numerals are parsed."""
-    which, place = (focus > _STRONG * focus.max(1, keepdims=True)).nonzero()
-    strong = chosen[which, place]
-    words, spelled = readings.words[strong], _number_words()
+def values_in_focus(question: str, texts: Sequence[str], readings: Readings) -> list[Placed]:
+    """Parsing is slow, so only the surroundings of words in focus that may be numerals are."""
+    in_focus = readings.focus > _STRONG
+    in_focus[:-1] |= in_focus[1:] & (readings.words[:-1, SHAPE] % LOOKS == NUMBER)  # before a unit
+    (strong,) = in_focus.nonzero()
+    spelled = number_words()
     numerals: dict[int, list[int]] = {}
-    columns = (which, strong, words[:, KEY], words[:, SHAPE])
-    for text, word, key, shape in zip(*(column.tolist() for column in columns), strict=True):
-        if shape % LOOKS in (CASELESS, NUMBER) or key in spelled:
-            numerals.setdefault(text, []).append(word)
+    for word, row in zip(strong.tolist(), readings.words[strong].tolist(), strict=True):
+        if row[SHAPE] % LOOKS >= CASELESS or row[KEY] in spelled:
+            numerals.setdefault(int(readings.owners[word]), []).append(word)
     return [
         found
         for text, own in numerals.items()
@@ -66,7 +64,7 @@ def _values_at(
     for run in runs:
         first = starts[max(run[0] - _AROUND - own.start, 0)]
         last = ends[min(run[-1] + _AROUND + 1, own.stop) - 1 - own.start]
-        for value in _values_in(text[first:last], question):
+        for value in values_in(text[first:last], question):
             start, end = own.start + ends.searchsorted([first + value.start + 1, first + value.end])
             if any(start <= word <= end for word in run):
                 yield value, slice(start, end + 1)
@@ -87,16 +85,17 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
             while any(key == taken for _, taken in keys):
                 key += 1
             keys.append((value, key))
-        words[own, KEY], words[own, SHAPE] = key, NUMBER
+        words[own, KEY : SHAPE + 1] = key, key % STEMS, key, NUMBER
     return words
 
 
-def main_values(words: Words, focus: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """For every two texts with most focus on a value, from their strongest words: whether it is
-    the same value, and whether neither has the other's in focus."""
-    best = words[np.arange(len(words)), focus.argmax(1)]
-    strong = focus > _STRONG * focus.max(1, keepdims=True)
-    shared = ((best[:, KEY, None, None] == words[:, :, KEY]) & strong).any(2)
+def main_values(readings: Readings) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """For every two texts with most focus on a value: whether it is the same value, and whether
+    neither has the other's in focus."""
+    words, share, starts = readings.words, readings.focus, readings.bounds[:-1]
+    best = words[np.maximum.reduceat(np.arange(len(share)) * (share == 1), starts)]
+    shared = (best[:, KEY, None] == words[:, KEY]) & (share > _STRONG)
+    shared = np.logical_or.reduceat(shared, starts, 1)
     is_value = best[:, SHAPE] % LOOKS == NUMBER
     both = is_value & is_value[:, None]
     return both & (best[:, KEY] == best[:, KEY, None]), both & ~shared & ~shared.T

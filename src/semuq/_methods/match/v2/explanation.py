@@ -1,14 +1,15 @@
 """Why a row got its score: groups of samples, and the answer's focus and disputed words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from semuq._methods.match.v2.replies import Replies
 from semuq._models.reader.labels import NO_CLAIM, REFUSAL
-from semuq._models.reader.quick import Floats
 from semuq._models.reader.words import (
     CASELESS,
+    KEY,
     LENGTH,
     LOOKS,
     LOWER,
@@ -22,18 +23,18 @@ from semuq._results import Group, Span
 from semuq._rows import Row
 
 _MOST_LEADERS = 16  # in a large row, later groups hold only texts that were already compared
-_AT_ONCE = 11
+_MOST_WORDS = 64  # of the answer, that are looked for in the samples
 _IN_FOCUS = 0.5  # of the text's highest focus
 _NEAR_FOCUS = 0.1
 _MOST_SPANS = 32
 
 
-def groups(row: Row, replies: Replies, support: Floats) -> tuple[Group, ...]:
+def groups(row: Row, replies: Replies, support: Sequence[float]) -> tuple[Group, ...]:
     """The best supported sample leads a group of those that agree with it, and so on."""
     texts, samples = replies.texts, set(row.samples)
     waiting = sorted(
         (i for i, text in enumerate(texts) if text in samples),
-        key=lambda i: (-round(float(support[i]), 2), len(texts[i]), i),
+        key=lambda i: (-round(support[i], 2), len(texts[i]), i),
     )
     leader_of: dict[str, int] = {}
     members: dict[int, list[int]] = {}
@@ -75,33 +76,44 @@ def focus(replies: Replies, text: int = 0) -> tuple[Span, ...]:
     return _spans(replies, text, _in_focus(replies, text))
 
 
-def disputed(replies: Replies, counts: Floats) -> tuple[Span, ...]:
+def disputed(replies: Replies, counts: Sequence[int]) -> tuple[Span, ...]:
     """Where most samples do not agree with the first text: the part of its focus that they lack,
     or all of its focus if they have the same words."""
-    if replies.likeness(0) @ counts > counts.sum() / 2:
+    if replies.likeness(0) @ counts > sum(counts) / 2:
         return ()
     if replies.results or not (words := _in_focus(replies, 0)):
         return focus(replies)
-    some = np.arange(min(len(counts), _AT_ONCE))
-    shares = counts[some] @ replies.aligned(some)[1][:, 0] / counts[some].sum()
-    chosen, strength = replies.strongest
-    lacking = chosen[0, (shares < 0.5) & (strength[0] > 0)] - replies.readings.bounds[0]
+    readings = replies.prose.compared
+    keys = [set(readings.words[readings.of(t), KEY].tolist()) for t in range(len(counts))]
+    lacking = [
+        word
+        for word in np.flatnonzero(readings.focus[readings.of(0)] > _NEAR_FOCUS)[
+            :_MOST_WORDS
+        ].tolist()
+        if _few(counts, [readings.words[word, KEY] in own for own in keys])
+    ]
     # Without capitals and spaces a word may be one character, which any other word may hold.
-    rows = replies.readings.words[replies.readings.of(0)]
+    rows = replies.prose.readings.words[replies.prose.readings.of(0)]
     caseless = (rows[:, SHAPE] % LOOKS == CASELESS) & (rows[:, LENGTH] - rows[:, SPACE] == 1)
-    own = replies.readings.focus[replies.readings.of(0)]
-    near = [word for word in lacking.tolist() if own[word] > _NEAR_FOCUS * own.max()]
-    spans = _spans(replies, 0, [w for w in words if w in lacking or caseless[w]] or near or words)
-    rare = (s for s in spans if [s.text in t for t in replies.texts] @ counts < counts.sum() / 2)
+    spans = _spans(
+        replies, 0, [w for w in words if w in lacking or caseless[w]] or lacking or words
+    )
+    rare = (s for s in spans if _few(counts, [s.text in t for t in replies.texts]))
     return tuple(rare) or spans
+
+
+def _few(counts: Sequence[int], have: Sequence[bool]) -> bool:
+    return 2 * sum(compress(counts, have)) < sum(counts)
 
 
 def _in_focus(replies: Replies, text: int) -> list[int]:
     if replies.is_open or replies.kinds[text] in (REFUSAL, NO_CLAIM):
         return []
-    own = replies.readings.of(text)
-    looks = replies.readings.words[own, SHAPE] % LOOKS
-    strength = replies.readings.focus[own] * (looks >= (LOWER if looks.max() >= LOWER else SYMBOL))
+    own = replies.prose.readings.of(text)
+    looks = replies.prose.readings.words[own, SHAPE] % LOOKS
+    strength = replies.prose.readings.focus[own] * (
+        looks >= (LOWER if looks.max() >= LOWER else SYMBOL)
+    )
     strong = strength > _IN_FOCUS * strength.max()
     # The word that leads up to a number, as in "in 1887", is not part of the answer.
     strong[:-1] &= ~((looks[:-1] == LOWER) & (looks[1:] == NUMBER) & strong[1:])
@@ -111,9 +123,9 @@ def _in_focus(replies: Replies, text: int) -> list[int]:
 
 def _spans(replies: Replies, index: int, words: Iterable[int]) -> tuple[Span, ...]:
     """Words join into one span over a hyphen or the like, and a value is never cut."""
-    text, own = replies.texts[index], replies.readings.of(index)
-    starts, ends = (place.tolist() for place in places(replies.readings.words[own]))
-    values = [(v.start - own.start, v.stop - own.start - 1) for _, v in replies.values]
+    text, own = replies.texts[index], replies.prose.readings.of(index)
+    starts, ends = (place.tolist() for place in places(replies.prose.readings.words[own]))
+    values = [(v.start - own.start, v.stop - own.start - 1) for _, v in replies.prose.values]
     found: list[tuple[int, int]] = []
     for word in words:
         first, last = next(((a, b) for a, b in values if a <= word <= b), (word, word))

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import compress
+from operator import mul
 from statistics import fmean
-from typing import Any, cast
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -15,11 +17,12 @@ from semuq._methods.base import Measure, Method, Setup
 from semuq._methods.match.v2 import explanation
 from semuq._methods.match.v2.claims import Comparison
 from semuq._methods.match.v2.reading import Depth, Readers
-from semuq._methods.match.v2.replies import TRUST, Replies
+from semuq._methods.match.v2.replies import AT_ONCE, TRUST, Replies
 from semuq._methods.match.v2.structured import StructuredOptions, measure_structured
 from semuq._models.encoders.tuned import cores
 from semuq._models.reader.labels import ANSWER, NO_CLAIM, REFUSAL
-from semuq._models.reader.quick import TABLE, Floats
+from semuq._models.reader.quick import TABLE
+from semuq._models.reader.readings import Floats
 from semuq._results import Explanation, Span
 from semuq._rows import Row
 from semuq._support import Lazy
@@ -76,8 +79,9 @@ class Match(Method):
         if structured := measure_structured(row, self._options, self._disagreement, explain):
             return structured
         readers, tally = self._readers.get(), Counter(row.samples)
-        replies = Replies(readers, row.question, _in_order(row.answer, tally))
-        counts = np.array([tally[text] for text in replies.texts], np.float32)
+        texts = _in_order(row.answer, tally)
+        counts = [tally[text] for text in texts]
+        replies = Replies(readers, row.question, texts, counts)
         claims = None
         if row.answer == "":
             agreed = 0.0
@@ -87,9 +91,10 @@ class Match(Method):
         elif len(replies.texts) == 1:
             agreed = TRUST[replies.kinds[0]]
         else:
-            agreed = float(_support(replies.agreement, counts) @ counts) / len(row.samples)
+            support = _support(replies.agreement, counts)
+            agreed = sum(map(mul, support, counts)) / len(row.samples)
             if row.answer:
-                backing = float(replies.agreement[0] @ counts) / len(row.samples)
+                backing = _backing(replies, counts)
                 agreed = backing**_ANSWER_SHARE * max(agreed, 0) ** (1 - _ANSWER_SHARE)
         why = _explain(readers, row, replies, counts, claims) if explain else None
         return Measure(round(max(1 - agreed, 0.0), 6), _flags(row, replies.kinds, counts), why)
@@ -114,7 +119,7 @@ def _compare_claims(readers: Readers, row: Row, texts: Sequence[str], explain: b
 
 
 def _explain(
-    readers: Readers, row: Row, replies: Replies, counts: Floats, claims: Comparison | None
+    readers: Readers, row: Row, replies: Replies, counts: list[int], claims: Comparison | None
 ) -> Explanation:
     groups = explanation.groups(row, replies, _support(replies.agreement, counts))
     consensus = explanation.consensus(groups, replies)
@@ -126,24 +131,31 @@ def _explain(
     sentences = readers.claims.compare(row.question, row.answer, row.samples, True).sentences
     holding = {s for s in sentences for span in focus if s.start <= span.start < s.end}
     if len(holding) == 1:  # it is as doubtful as the answer, and the others are claims
-        doubt = round(1 - float(replies.agreement[0] @ counts) / len(row.samples), 6)
+        doubt = round(1 - _backing(replies, counts), 6)
         sentences = tuple(replace(s, uncertainty=doubt) if s in holding else s for s in sentences)
     return Explanation(groups, consensus, explanation.disputed(replies, counts), sentences, focus)
 
 
-def _support(agreement: Floats, counts: Floats) -> Floats:
+def _backing(replies: Replies, counts: list[int]) -> float:
+    """The first text's mean agreement with the samples."""
+    return float(sum(map(mul, replies.agreement[0].tolist(), counts)) / sum(counts))
+
+
+def _support(agreement: Floats, counts: list[int]) -> list[float]:
     """Each text's mean agreement with the samples, leaving out one copy of its own."""
-    total, own = counts.sum() - 1, agreement.diagonal()
-    if not np.isnan(agreement[-1]).any():
-        return cast(Floats, (agreement @ counts - own) / total)
-    known = ~np.isnan(agreement)
-    others = (np.where(known, agreement, 0) @ counts - own * counts) / (known @ counts - counts)
-    return cast(Floats, ((counts - 1) * own + (total + 1 - counts) * others) / total)
+    total = sum(counts) - 1
+    if len(counts) <= AT_ONCE:
+        rows = enumerate(agreement.tolist())
+        return [(sum(map(mul, row, counts)) - row[text]) / total for text, row in rows]
+    known, own, each = ~np.isnan(agreement), agreement.diagonal(), np.array(counts, np.float32)
+    others = (np.where(known, agreement, 0) @ each - own * each) / (known @ each - each)
+    support: list[float] = (((each - 1) * own + (total + 1 - each) * others) / total).tolist()
+    return support
 
 
-def _flags(row: Row, kinds: list[int], counts: Floats) -> tuple[Flag, ...]:
+def _flags(row: Row, kinds: list[int], counts: list[int]) -> tuple[Flag, ...]:
     def mostly(kind: int) -> bool:
-        return kind in kinds and bool(np.equal(kinds, kind) @ counts > len(row.samples) / 2)
+        return kind in kinds and 2 * sum(compress(counts, [k == kind for k in kinds])) > sum(counts)
 
     refused = mostly(REFUSAL) or (bool(row.answer) and kinds[0] == REFUSAL)
     idle = row.answer != "" and kinds[0] == NO_CLAIM and mostly(NO_CLAIM)

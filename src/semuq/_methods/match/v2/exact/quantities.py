@@ -84,6 +84,11 @@ def amount_value(start: int, numeral: Numeral, unit: Unit = _NO_UNIT, per: float
     )
 
 
+def whole_number(digits: str) -> Value:
+    step = 10.0 ** (len(digits) - len(digits.rstrip("0")))
+    return amount_value(0, Numeral(int(digits), len(digits), step, None, digits))
+
+
 def _read_amount(text: str, at: int, floor: int) -> Value | None:
     if (numeral := read_numeral(text, at)) is None:
         return None

@@ -8,7 +8,7 @@ from semuq._methods.match.v2.exact.dates import read_date, read_time
 from semuq._methods.match.v2.exact.formulas import find_formulas
 from semuq._methods.match.v2.exact.lexicon import LETTER, fold, lexicon
 from semuq._methods.match.v2.exact.numerals import ARTICLE, HAN_DIGITS, PERIODS, ROMANS, VULGAR
-from semuq._methods.match.v2.exact.quantities import read_quantity
+from semuq._methods.match.v2.exact.quantities import read_quantity, whole_number
 from semuq._methods.match.v2.exact.values import Value, version_key
 
 _SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
@@ -35,6 +35,8 @@ def find_values(text: str, question: str | None = None) -> list[Value]:
 
     Where `question` asks for a version, 3.10 is read as one.
     """
+    if len(text) < 5 and text.isascii() and text.isdecimal() and not text.startswith("0"):
+        return [whole_number(text)]  # the commonest case, in a tenth of the time
     values: list[Value] = []
     formulas = find_formulas(text)
     versions = bool(question and "version" in question.lower())

@@ -1,0 +1,115 @@
+"""Spend the deep reader on the few texts of a row that the quick one leaves in doubt."""
+
+import re
+from collections.abc import Sequence
+from heapq import nlargest
+from math import exp
+from operator import mul
+
+import numpy as np
+
+from semuq._methods.match.v2.claims.places import sentences
+from semuq._methods.match.v2.prose import Prose
+from semuq._models.reader.deep import DeepReader, means_yes, says_the_same
+from semuq._models.reader.labels import NO, NO_CLAIM, NO_STANCE, REFUSAL, YES
+from semuq._models.reader.readings import Floats
+from semuq._models.reader.words import places
+
+_PLAIN = 0.93  # the chance of a yes or a no that is said in so many words
+_MOST_STANCES = 6
+_STANCE_CHARS = 240
+_ROUNDS, _A_ROUND = 2, 2  # of pairs
+_WORTH_A_ROUND = 0.12  # how far its pairs are expected to move the score
+_PAIR_CHARS = 150
+_DEEP_SHARE = 0.7  # of a pair's likeness, once it is read
+_ODDS_FOR = exp(0.5)  # the deep reader sees only an excerpt, and so is too quick to disagree
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]{3}")
+
+
+class Doubts:
+    """`counts` is how many samples each of the texts stands for."""
+
+    def __init__(
+        self, deep: DeepReader, prose: Prose, kinds: Sequence[int], counts: Sequence[int]
+    ) -> None:
+        self._deep, self._prose, self._counts = deep, prose, counts
+        self._answering = [t for t, kind in enumerate(kinds) if kind not in (REFUSAL, NO_CLAIM)]
+        neither = prose.readings.stance[:, NO_STANCE].tolist()
+        self._is_polar = bool(prose.question) and 2 * sum(neither) < len(neither)
+
+    def settle_stances(self) -> None:
+        """Where the question asks for a yes or a no, read the first few that only imply one."""
+        if not (self._is_polar and self._can_read()):
+            return
+        question, stance = self._prose.question, self._prose.readings.stance
+        implied = [text for text in self._answering if stance[text, YES:].max() < _PLAIN]
+        chosen = implied[:_MOST_STANCES]
+        asked = [means_yes(question, self._excerpt(text, _STANCE_CHARS)) for text in chosen]
+        for text, yes in zip(chosen, self._deep.chances(asked), strict=True):
+            stance[text, [NO_STANCE, YES, NO]] = 0, yes, 1 - yes
+
+    def settle_pairs(self, alike: Floats) -> None:
+        """Elsewhere, read the first text beside those that could still turn the row's verdict."""
+        if self._is_polar or 0 not in self._answering:
+            return
+        first, verdicts, total = alike[0].tolist(), self._prose.verdicts, sum(self._counts)
+        shares = [count / total for count in self._counts]
+        # There is doubt where the network is unsure, or at odds with the words in common.
+        doubts = {
+            text: shares[text] * max(both) * (1 - min(both))
+            for text in self._answering[1:]
+            if text in verdicts and (both := (verdicts[text], first[text]))
+        }
+        for _ in range(_ROUNDS):
+            margin = abs(sum(map(mul, first, shares)) - 0.5)
+            if margin > sum(shares[text] for text in doubts) or not (chosen := self._choose(doubts)):
+                return
+            one, *others = (self._excerpt(text, _PAIR_CHARS) for text in (0, *chosen))
+            asked = [says_the_same(self._prose.question, one, other) for other in others]
+            for text, same in zip(chosen, self._deep.chances(asked), strict=True):
+                first[text] += _DEEP_SHARE * (_both(same, verdicts[text]) - first[text])
+                del doubts[text]
+            # What two texts are to the first one bounds what they can be to each other.
+            row = np.array(first, np.float32)
+            alike.clip(row + row[:, None] - 1, 1 - abs(row - row[:, None]), out=alike)
+
+    def _choose(self, doubts: dict[int, float]) -> list[int]:
+        """The most doubtful few, if they are worth it. Two names are better compared as words."""
+        if sum(nlargest(_A_ROUND, doubts.values())) < _WORTH_A_ROUND or not self._can_read():
+            return []
+        chosen = nlargest(2 * _A_ROUND, doubts, key=doubts.__getitem__)
+        if self._prose.is_name(0):
+            chosen = [text for text in chosen if not self._prose.is_name(text)]
+        chosen = chosen[:_A_ROUND]
+        return chosen if sum(doubts[text] for text in chosen) >= _WORTH_A_ROUND else []
+
+    def _can_read(self) -> bool:
+        """The English model has learnt a little of the languages nearest to it."""
+        opening = self._prose.question + self._prose.texts[0][:_STANCE_CHARS]
+        return self._deep.is_multilingual or not _OTHER_SCRIPT.search(opening)
+
+    def _excerpt(self, index: int, size: int) -> str:
+        """The sentences with most focus, in order, up to `size` characters if there are several."""
+        text, readings = self._prose.texts[index], self._prose.readings
+        if len(text) <= size:
+            return text
+        starts, ends = places(readings.words[readings.of(index)])
+        focus = readings.focus[readings.of(index)]
+        # Only the neighbourhood of the best word is searched, so a long text costs no more.
+        best = int(starts[focus.argmax()])
+        first = max(best - 5 * size, 0)
+        spans = [(first + a, first + b) for a, b in sentences(text[first : best + 5 * size])]
+        strength = [focus[(starts < b) & (ends > a)].max(initial=0) for a, b in spans]
+        kept: list[tuple[int, int]] = []
+        for place in np.argsort(np.negative(strength), kind="stable"):
+            start, end = spans[place]
+            if not kept or end - start <= size:
+                kept.append((start, end))
+                size -= end - start
+        return " ".join(text[start:end] for start, end in sorted(kept))
+
+
+def _both(deep: float, quick: float) -> float:
+    """The two readers' chances, taken as separate evidence."""
+    same = _ODDS_FOR * deep * quick
+    return same / (same + (1 - deep) * (1 - quick) + 1e-12)

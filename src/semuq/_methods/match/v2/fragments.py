@@ -1,0 +1,169 @@
+"""Names, amounts and other fragments are their own answer, and are compared with no network.
+
+On so few words, plain Python takes a fraction of the time that arrays do.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+from math import exp
+from typing import NamedTuple
+
+import numpy as np
+
+from semuq._methods.match.v2.amounts import number_words, values_in
+from semuq._methods.match.v2.claims.support import rarity
+from semuq._methods.match.v2.exact import Value, same_value
+from semuq._methods.match.v2.swaps import exchanged
+from semuq._models.reader.quick import QuickReader
+from semuq._models.reader.readings import Floats
+from semuq._models.reader.words import LOWER, MOST_KEPT, NUMBER, describe, key_hash, split
+
+_MOST_CHARS = 130
+# A sentence, a second line, a label, a sign as in "C++", or a script that is not Latin.
+_NEEDS_READING = re.compile(
+    r"[.!?](?<![A-Z].)(?:\W|$)|\n\s*\S|: |[+#](?<=\w.)|-(?<=\w.)(?!\w)|[^\0-\u024f\u2010-\u20cf]"
+)
+_SMALL_WORD = re.compile(r"(?<![\w'’-])[a-z]|[^\w\s.,!?'’*$-]|[^\0-\u024f]")
+_BLANK_LINE = re.compile(r"(?<=\w) *\n[ \t]*\n")
+_IDLE = frozenset(map(key_hash, "the a an and of in on 's".split()))
+_SMALL = 0.02  # the weight of those, and the least of any word
+_ECHO = 0.1  # what a word of the question counts for
+_SAME_STEM = 0.95
+_LOOKS_ALIKE = 0.6  # for spellings of a name, and for rare words that only begin alike
+# The costs of the lesser and the greater share that a text lacks, and of each having its own word.
+_LESSER, _GREATER, _CLASH = 2.0, 0.1, 0.7
+
+
+class _Word(NamedTuple):
+    key: int
+    stem: int
+    skeleton: int
+    weight: float  # 0 for punctuation
+    is_rare: bool
+    is_numeral: bool
+    spelling: str
+
+
+class Fragment:
+    __slots__ = ("keys", "only_echoes", "rare", "skeletons", "total", "values", "words")
+
+    def __init__(
+        self, text: str, words: Sequence[_Word], written: Sequence[str], asked: str
+    ) -> None:
+        self.keys = [word.key for word in words]
+        self.values = values_in(text, asked) if any(word.is_numeral for word in words) else []
+        if self.values:
+            words = _outside(self.values, words, written)
+        self.words = {
+            word.key: (word, word.weight * _ECHO if word.spelling in asked else word.weight)
+            for word in words
+            if word.weight
+        }
+        self.rare = {word.stem: word.is_rare for word in words}
+        self.skeletons = {word.skeleton for word in words}
+        self.total = sum([weight for _, weight in self.words.values()], len(self.values))
+        telling = self.total < 1 and " or " not in asked and [w for w in words if w.weight > _SMALL]
+        self.only_echoes = bool(telling and all(word.spelling in asked for word in telling))
+
+    def agreement(self, other: "Fragment") -> float:
+        one, has_own = self._lacking(other)
+        two, has_other = other._lacking(self)
+        if one + two == 0:
+            return exp(-_LESSER) if exchanged(self.keys, other.keys) else 1.0
+        lesser, greater = (one, two) if one < two else (two, one)
+        return exp(-_LESSER * lesser - _GREATER * greater - _CLASH * (has_own and has_other))
+
+    def _lacking(self, other: "Fragment") -> tuple[float, bool]:
+        """The share of this text that the other lacks, and whether that holds a telling word."""
+        lacking, has_own = 0.0, False
+        for value in self.values:
+            if not any(same_value(value, each) for each in other.values):
+                lacking += 1 - _LOOKS_ALIKE * any(_ends(value, each) for each in other.values)
+                has_own = True
+        for key in self.words.keys() - other.words.keys():
+            word, weight = self.words[key]
+            rare = other.rare.get(word.stem)
+            if rare is not None and not (rare and word.is_rare):
+                lacking += weight * (1 - _SAME_STEM)
+                continue
+            alike = rare or (len(word.spelling) > 5 and word.skeleton in other.skeletons)
+            lacking += weight * (1 - _LOOKS_ALIKE * alike)
+            has_own = has_own or key not in _IDLE
+        return lacking / self.total, has_own
+
+
+def likeness(fragments: Sequence[Fragment]) -> Floats:
+    """Of every two."""
+    rows = [[1.0] * len(fragments) for _ in fragments]
+    for (i, one), (j, other) in combinations(enumerate(fragments), 2):
+        rows[i][j] = rows[j][i] = one.agreement(other)
+    return np.array(rows, np.float32)
+
+
+class Fragments(dict[str, _Word]):
+    """Remembers the words that it has met."""
+
+    def __init__(self, quick: QuickReader) -> None:
+        self._whole, self._cues = quick.table.whole, quick.cues
+        self._rarity: list[float] = rarity(np.arange(len(quick.table.rows))).tolist()
+
+    def read(self, question: str, texts: Sequence[str]) -> list[Fragment] | None:
+        """None unless all are fragments, with no word that may mean yes, no or no idea."""
+        if not is_fragment(texts[0]):
+            return None
+        if longer := [text for text in texts[1:] if not is_fragment(text)]:
+            # A model that was not tuned to stop may run on, after a blank line, past its answer.
+            openings = {text: _BLANK_LINE.split(text, 1)[0] for text in longer}
+            if 2 * len(longer) > len(texts) or not all(map(is_fragment, openings.values())):
+                return None
+            texts = [openings.get(text, text) for text in texts]
+        asked, fragments = f" {question.lower()}", []
+        for text in texts:
+            written = split(text)
+            fragment = Fragment(text, list(map(self.__getitem__, written)), written, asked)
+            if not (fragment.total and self._cues.isdisjoint(fragment.keys)):
+                return None
+            fragments.append(fragment)
+        return fragments
+
+    def __missing__(self, written: str) -> _Word:
+        if len(self) > MOST_KEPT:
+            self.clear()
+        plain, look, key, stem, skeleton = describe(written)
+        row = self._whole(plain)
+        if look < LOWER:
+            weight = 0.0
+        elif key in _IDLE and written != " A":
+            weight = _SMALL
+        else:
+            weight = 1 if look > LOWER or row is None else self._rarity[row] + _SMALL
+        is_numeral = look == NUMBER or key in number_words() or not written.isascii()
+        word = _Word(key, stem, skeleton, weight, row is None, is_numeral, f" {plain}")
+        self[written] = word
+        return word
+
+
+def is_fragment(text: str) -> bool:
+    """A name or an amount may have a full stop after it."""
+    if len(text) > _MOST_CHARS:
+        return False
+    found = _NEEDS_READING.search(text)
+    return not found or (found[0][0] in ".!" and "\n" not in text and not _SMALL_WORD.search(text))
+
+
+def _outside(
+    values: Sequence[Value], words: Sequence[_Word], written: Sequence[str]
+) -> list[_Word]:
+    kept, end = [], 0
+    for word, text in zip(words, written, strict=True):
+        end += len(text)
+        if not any(value.start < end <= value.end for value in values):
+            kept.append(word)
+    return kept
+
+
+def _ends(one: Value, other: Value) -> bool:
+    """Whether one is a range that begins or ends at the other."""
+    span, point = (one, other) if one.kind == "range" else (other, one)
+    return span.kind == "range" and point.kind == "number" and point.parts[0] in span.parts
