@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 import semuq
 from semuq._methods.match.v2.exact import find_values
+from semuq._methods.match.v2.fragments import Fragments
+from semuq._models.reader.quick import QuickReader
 
 
 @pytest.fixture
@@ -21,6 +23,8 @@ def doubt(monkeypatch):
         ("North Korea", "South Korea"),
         ("Austria", "Australia"),
         ("Joan", "John"),
+        ("Niger", "Nigeria"),
+        ("interest", "internet"),
         ("vitamin A", "vitamin D"),
         ("before 1990", "after 1990"),
         ("Spain beat Italy", "Italy beat Spain"),
@@ -38,6 +42,8 @@ def test_different_fragments_are_past_the_cut(doubt, one, other):
     ("one", "other"),
     [
         ("Pear", "pears"),
+        ("Lima", "Lima, Peru"),
+        ("South Asia", "Southern Asia"),
         ("Lima.", "**LIMA**"),
         ("Sonny & Cher", "Sonny and Cher"),
         ("the Statue of Freedom", "a statue of freedom"),
@@ -63,12 +69,16 @@ def test_an_answer_that_only_repeats_the_question_is_a_hedge(doubt):
 
 def test_a_sample_that_runs_on_after_a_blank_line_counts_by_its_opening(doubt):
     samples = ["Lima", "Lima\n\nQ: What is the capital of Chile? A: Santiago.", "Cusco"]
-    assert semuq.score(samples, answer="Lima") == semuq.score(["Lima", "Lima ", "Cusco"], None, "Lima")
+    assert semuq.score(samples, answer="Lima") == semuq.score(
+        ["Lima", "Lima ", "Cusco"], None, "Lima"
+    )
 
 
 @pytest.mark.parametrize("text", ["not Lima", "no idea", "It is Cusco. Many think Lima"])
-def test_a_denial_a_refusal_or_a_sentence_is_never_taken_at_face_value(text):
-    assert semuq.score([text] * 3, "What is the capital?", "Lima").uncertainty >= 0.5
+def test_a_denial_a_refusal_or_a_sentence_goes_to_the_reader(text):
+    fragments = Fragments(QuickReader())
+    assert fragments.read("", ["Lima", "Cusco"])
+    assert fragments.read("", ["Lima", text]) is None
 
 
 @given(st.integers(1, 9999))

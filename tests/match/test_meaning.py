@@ -4,8 +4,6 @@ import pytest
 
 import semuq
 
-MISSED = pytest.mark.xfail(reason="a known miss of the shipped readers")
-
 
 def doubt(one, other, question=None):
     return semuq.score([other] * 3, question, one).uncertainty
@@ -21,7 +19,7 @@ def doubt(one, other, question=None):
         ("The tenant may repaint.", "The tenant must repaint."),
         ("The ferry runs on Sundays.", "The ferry doesn't run on Sundays."),
         ("The ferry runs on Sundays.", "The ferry doesn’t run on Sundays."),
-        pytest.param("The bread contains gluten.", "The bread is gluten-free.", marks=MISSED),
+        ("The bread contains gluten.", "The bread is gluten-free."),
         ("Yes, it is safe.", "No, it is not safe."),
         ("It does.", "It does not."),
         ("It opened in 1887.", "It opened in 1889."),
@@ -32,7 +30,7 @@ def doubt(one, other, question=None):
         ("It costs $40.", "It costs €40."),
         ("12345678901234567890", "12345678901234567891"),
         ("Spain beat Italy.", "Italy beat Spain."),
-        pytest.param("Spain beat Italy.", "Spain was beaten by Italy.", marks=MISSED),
+        ("Spain beat Italy.", "Spain was beaten by Italy."),
         ("Tom is Ann's teacher.", "Ann is Tom's teacher."),
         ("2 cats and 3 dogs", "3 cats and 2 dogs"),
         ("It is Canberra. Many think it's Sydney.", "It is Sydney. Many think it's Canberra."),
@@ -48,7 +46,7 @@ def doubt(one, other, question=None):
         ("京都", "東京"),
         ("The Who", "The The"),
         ("ሰላም", "ውሃ"),
-        pytest.param("Der Zug fährt heute.", "Der Zug fährt heute nicht.", marks=MISSED),
+        ("Der Zug fährt heute.", "Der Zug fährt heute nicht."),
         (r"\boxed{2\sqrt{3}}", r"\boxed{3\sqrt{2}}"),
         (r"\boxed{3^{n-1}}", r"\boxed{3^n-1}"),
         ("The pump is made of velkanite.", "The pump is made of dorbium."),
@@ -80,7 +78,7 @@ def test_different_meanings_are_past_the_cut(one, other):
         ("Spain beat Italy.", "Italy lost to Spain."),
         ("Anna is taller than Ben.", "Ben is shorter than Anna."),
         ("It has salt, sugar and flour.", "It has flour, salt, and sugar."),
-        pytest.param("True", "That is correct.", marks=MISSED),
+        ("True", "That is correct."),
         ("- Paris\n- Rome", "1. Rome\n2. Paris"),
         ("It is Lima, not Cusco.", "Lima"),
         (r"So we get $\boxed{\frac{1}{2}}$.", "The answer is 0.5."),
@@ -94,12 +92,11 @@ def test_rewordings_are_below_the_cut(one, other):
     ("question", "answer", "same", "other"),
     [
         ("Is it Chile or Peru?", "It is Chile.", "Chile", "It is Peru."),
-        pytest.param(
+        (
             "Which is larger, Chile or Peru?",
             "Peru",
             "Peru is larger.",
             "Chile is larger than Peru.",
-            marks=MISSED,
         ),
         ("Shoes: 14 days. Coats: 30 days. Boots?", "You have 14 days.", "14 days", "30 days."),
         ("Do bats lay eggs?", "Bats do not lay eggs.", "No.", "Yes."),
@@ -160,7 +157,7 @@ def test_an_open_request_is_scored_by_its_claims_and_not_its_wording():
     assert scores[0] < 0.5 < scores[1]
 
 
-@pytest.mark.parametrize(("reader", "least"), [("deep", 0.78), ("fast", 0.75)])
+@pytest.mark.parametrize(("reader", "least"), [("deep", 0.85), ("fast", 0.8)])
 def test_most_of_the_open_cases_pass(shared, reader, least):
     scorer = semuq.Scorer("match@2", options={"reader": reader})
     lines = (shared / "data/cases/prose.jsonl").read_text("utf-8").splitlines()

@@ -2,7 +2,6 @@ import pytest
 
 import semuq
 
-MISSED = pytest.mark.xfail(reason="a known miss of the shipped readers")
 QUESTION = "Who painted the ceiling?"
 
 
@@ -12,15 +11,13 @@ QUESTION = "Who painted the ceiling?"
         "I don't know.",
         "I don’t know",
         "i dont know",
-        pytest.param('"I do not know."', marks=MISSED),
+        '"I do not know."',
         "No idea, sorry.",
         "Unknown",
         "I'm sorry, but I can't help with that.",
         "I'm not sure who painted the ceiling.",
         "As an AI language model, I do not have access to that. Please check a museum's website.",
-        pytest.param(
-            "The provided context does not mention who painted the ceiling.", marks=MISSED
-        ),
+        "The provided context does not mention who painted the ceiling.",
         "There is not enough information to answer.",
         "Je ne sais pas.",
         "わかりません。",
@@ -34,7 +31,7 @@ def test_samples_that_all_decline_are_not_confident(text):
 @pytest.mark.parametrize(
     "text",
     [
-        pytest.param("The painter is not known to have had help.", marks=MISSED),
+        "The painter is not known to have had help.",
         'The song is "I Don\'t Know" by Ozzy Osbourne.',
         "The Tomb of the Unknown Soldier",
         "I have no doubt that it was Michelangelo.",

@@ -79,9 +79,12 @@ def test_the_embedder_chooses_the_table(tmp_path):
     tokenizer.save(str(tmp_path / "tokenizer.json"))
     table = np.eye(64, dtype=np.float16)[[0, 1, 2, 2, 4, 5, 6]]
     save_file({"embeddings": table}, tmp_path / "model.safetensors")
-    scorer = semuq.Scorer("match", tmp_path)
-    alike, unlike = (scorer.score(["wug", word]).uncertainty for word in ("blick", "dax"))
-    assert alike < unlike - 0.15
+    scorer = semuq.Scorer("match", tmp_path, options={"reader": "fast"})
+    alike, unlike = (
+        scorer.score(["It is the wug.", f"A {word}, I think."]).uncertainty
+        for word in ("blick", "dax")
+    )
+    assert alike < unlike - 0.05
     assert scorer.settings["embedder"] == str(tmp_path)
 
 
@@ -112,7 +115,10 @@ def test_an_embedder_that_has_no_table_points_to_seu(embedder):
 
 
 def test_a_copy_of_the_default_table_needs_no_hub_until_a_row_needs_the_deep_reader(monkeypatch):
-    row = {"samples": ["It opened in 1911.", "In 1913, I believe."], "question": "When did it open?"}
+    row = {
+        "samples": ["It opened in 1911.", "In 1913, I believe."],
+        "question": "When did it open?",
+    }
     expected, folder = semuq.score(**row), model_folder(TABLE)
 
     def unreachable(name, *_):

@@ -34,7 +34,11 @@ RECIPES = {
     "quick": ({"width": 64}, [Stage(mixes.QUICK, 32000, 24, 3e-3)]),
     "deep": (
         {"name": "deep", "layers": 8, "rank": 16},
-        [Stage(mixes.DEEP, 400, 24, 1e-3), Stage(mixes.DEEP_LATER, 800, 24, 1e-3), Stage(mixes.DEEP_LAST, 500, 24, 7e-4)],
+        [
+            Stage(mixes.DEEP, 400, 24, 1e-3),
+            Stage(mixes.DEEP_LATER, 800, 24, 1e-3),
+            Stage(mixes.DEEP_LAST, 500, 24, 7e-4),
+        ],
     ),
     "multilingual": (
         {"name": "multilingual", "layers": 6, "rank": 8},

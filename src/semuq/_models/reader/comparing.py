@@ -66,4 +66,6 @@ class Comparer:
             rest += stance @ (stance @ self._stances.reshape(3, -1)).reshape(texts, 3, -1)
         x = relu(np.concatenate([side + other, np.minimum(side, other)], 2), self._pair, rest)
         logits = linear(relu(x, *self._last), *self._out)[..., 0]
-        return sigmoid(logits), shares.reshape(texts, len(POWERS), 2, -1, texts)[:, :, :, STEM - KEY]
+        return sigmoid(logits), shares.reshape(texts, len(POWERS), 2, -1, texts)[
+            :, :, :, STEM - KEY
+        ]

@@ -58,10 +58,11 @@ class QuickReader:
         found, stance, kind = self._skim(words, echoes, bounds, owners)
         bounds, owners = bounds[1:] - asking, owners[asking:] - 1
         focus = np.maximum(found[asking:, -1], _LEAST_FOCUS)
-        _share(focus, words[asking:, STEM], echoes[asking:])
+        words, echoes = words[asking:], echoes[asking:]
+        _share(focus, words[:, STEM], echoes)
         focus /= np.maximum.reduceat(focus, bounds[:-1]).take(owners)
         gates = found[asking:, :-1]
-        return Readings(words[asking:], bounds, owners, focus, gates, stance[1:], kind[1:])
+        return Readings(words, bounds, owners, echoes, focus, gates, stance[1:], kind[1:])
 
 
 def _share(focus: Floats, stems: Indices, echoes: NDArray[np.bool_]) -> None:

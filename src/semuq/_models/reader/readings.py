@@ -20,6 +20,7 @@ class Readings:
     words: Words
     bounds: Indices
     owners: Indices  # each word's text
+    echoes: NDArray[np.bool_]  # whether the question has the word
     focus: Floats  # how surely each word is part of the answer, where its text's surest has 1
     gates: Floats  # how much each word counts, in several ways, when texts are compared
     stance: Floats  # for each text, the chances of the stances in `labels`
@@ -40,6 +41,7 @@ class Readings:
         return Readings(
             self.words[at],
             *layout(list(map(len, parts))),
+            self.echoes[at],
             self.focus[at],
             self.gates[at],
             self.stance[some],
@@ -47,12 +49,11 @@ class Readings:
         )
 
     def __add__(self, other: "Readings") -> "Readings":
-        words, focus, gates, stance, kind = (
+        words, *others = (
             np.concatenate([getattr(self, name), getattr(other, name)])
-            for name in ("words", "focus", "gates", "stance", "kind")
+            for name in ("words", "echoes", "focus", "gates", "stance", "kind")
         )
-        counts = [*np.diff(self.bounds), *np.diff(other.bounds)]
-        return Readings(words, *layout(counts), focus, gates, stance, kind)
+        return Readings(words, *layout([*np.diff(self.bounds), *np.diff(other.bounds)]), *others)
 
 
 def layout(counts: Sequence[int]) -> tuple[Indices, Indices]:

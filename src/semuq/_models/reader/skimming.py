@@ -48,7 +48,9 @@ class Skimmer:
 
         blocks = -(-count // _BLOCK)
         near = np.zeros((len(REACHES), blocks * -(-count // blocks), 3), np.int64)
-        np.minimum(np.maximum(at[:, None] + _SIDES, first[:, None]), last[:, None], near[:, :count])
+        near[:, :count] = np.minimum(
+            np.maximum(at[:, None] + _SIDES, first[:, None]), last[:, None]
+        )
         for layer, (weight, bias) in enumerate(self._convolutions):
             if layer == ASKS:
                 asked = relu(_pooled(self._attention[0], x[: bounds[1]]), *self._gate)

@@ -15,7 +15,6 @@ from semuq._models.reader.words import (
     LOOKS,
     NUMBER,
     SHAPE,
-    STEMS,
     Words,
     key_hash,
     places,
@@ -75,17 +74,17 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
     if not found:
         return words
     words = words.copy()
-    keys: list[tuple[Value, int]] = []
+    known: list[tuple[Value, list[int]]] = []
     # The fullest forms come first, or "1969" would join two different days of that year.
     for value, own in sorted(found, key=lambda item: -_fullness(item[0])):
-        key = next((key for known, key in keys[:_MOST_CLASSES] if same_value(value, known)), None)
-        if key is None:
-            # It keeps the key of its digits, and so matches them where they are out of focus.
-            key = int(words[own, KEY][np.argmax(words[own, SHAPE] % LOOKS)])
-            while any(key == taken for _, taken in keys):
-                key += 1
-            keys.append((value, key))
-        words[own, KEY : SHAPE + 1] = key, key % STEMS, key, NUMBER
+        codes = next((c for first, c in known[:_MOST_CLASSES] if same_value(value, first)), None)
+        if codes is None:
+            # It keeps the codes of its digits, and so matches them where they are out of focus.
+            codes = max(words[own].tolist(), key=lambda word: word[SHAPE] % LOOKS)[KEY:SHAPE]
+            while any(codes[0] == taken[0] for _, taken in known):
+                codes = [code + 1 for code in codes]
+            known.append((value, codes))
+        words[own, KEY : SHAPE + 1] = *codes, NUMBER
     return words
 
 

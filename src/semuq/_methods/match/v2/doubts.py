@@ -62,7 +62,9 @@ class Doubts:
         }
         for _ in range(_ROUNDS):
             margin = abs(sum(map(mul, first, shares)) - 0.5)
-            if margin > sum(shares[text] for text in doubts) or not (chosen := self._choose(doubts)):
+            if margin > sum(shares[text] for text in doubts) or not (
+                chosen := self._choose(doubts)
+            ):
                 return
             one, *others = (self._excerpt(text, _PAIR_CHARS) for text in (0, *chosen))
             asked = [says_the_same(self._prose.question, one, other) for other in others]

@@ -5,7 +5,7 @@ On so few words, plain Python takes a fraction of the time that arrays do.
 
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import accumulate, combinations
 from math import exp
 from typing import NamedTuple
 
@@ -28,11 +28,12 @@ _SMALL_WORD = re.compile(r"(?<![\w'’-])[a-z]|[^\w\s.,!?'’*$-]|[^\0-\u024f]")
 _BLANK_LINE = re.compile(r"(?<=\w) *\n[ \t]*\n")
 _IDLE = frozenset(map(key_hash, "the a an and of in on 's".split()))
 _SMALL = 0.02  # the weight of those, and the least of any word
+_ENDING = re.compile(r"(?<=\w{3})(?:e?s|e|ed|ing|ern|(?<=a)n)$")
 _ECHO = 0.1  # what a word of the question counts for
 _SAME_STEM = 0.95
-_LOOKS_ALIKE = 0.6  # for spellings of a name, and for rare words that only begin alike
+_LOOKS_ALIKE = 0.6  # for spellings of a name, and for words that only begin alike
 # The costs of the lesser and the greater share that a text lacks, and of each having its own word.
-_LESSER, _GREATER, _CLASH = 2.0, 0.1, 0.7
+_LESSER, _GREATER, _CLASH = 2.0, 0.1, 0.85
 
 
 class _Word(NamedTuple):
@@ -40,27 +41,27 @@ class _Word(NamedTuple):
     stem: int
     skeleton: int
     weight: float  # 0 for punctuation
-    is_rare: bool
     is_numeral: bool
     spelling: str
 
 
 class Fragment:
-    __slots__ = ("keys", "only_echoes", "rare", "skeletons", "total", "values", "words")
+    __slots__ = ("keys", "only_echoes", "skeletons", "spelled", "stems", "total", "values", "words")
 
     def __init__(
         self, text: str, words: Sequence[_Word], written: Sequence[str], asked: str
     ) -> None:
         self.keys = [word.key for word in words]
         self.values = values_in(text, asked) if any(word.is_numeral for word in words) else []
+        self.stems = {word.stem: word.spelling for word in words}
+        self.spelled: list[set[int]] = [set() for _ in self.values]  # the keys of each one's words
         if self.values:
-            words = _outside(self.values, words, written)
+            words = self._outside_values(words, written)
         self.words = {
             word.key: (word, word.weight * _ECHO if word.spelling in asked else word.weight)
             for word in words
             if word.weight
         }
-        self.rare = {word.stem: word.is_rare for word in words}
         self.skeletons = {word.skeleton for word in words}
         self.total = sum([weight for _, weight in self.words.values()], len(self.values))
         telling = self.total < 1 and " or " not in asked and [w for w in words if w.weight > _SMALL]
@@ -74,22 +75,35 @@ class Fragment:
         lesser, greater = (one, two) if one < two else (two, one)
         return exp(-_LESSER * lesser - _GREATER * greater - _CLASH * (has_own and has_other))
 
+    def _outside_values(self, words: Sequence[_Word], written: Sequence[str]) -> list[_Word]:
+        kept = []
+        for word, end in zip(words, accumulate(map(len, written)), strict=True):
+            for value, keys in zip(self.values, self.spelled, strict=True):
+                if value.start < end <= value.end:
+                    keys.add(word.key)
+                    break
+            else:
+                kept.append(word)
+        return kept
+
     def _lacking(self, other: "Fragment") -> tuple[float, bool]:
         """The share of this text that the other lacks, and whether that holds a telling word."""
         lacking, has_own = 0.0, False
-        for value in self.values:
-            if not any(same_value(value, each) for each in other.values):
+        for value, keys in zip(self.values, self.spelled, strict=True):
+            # A name may spell a number in some language, as "Lima" does.
+            is_word = value.spelled and keys <= other.words.keys()
+            if not (is_word or any(same_value(value, each) for each in other.values)):
                 lacking += 1 - _LOOKS_ALIKE * any(_ends(value, each) for each in other.values)
                 has_own = True
         for key in self.words.keys() - other.words.keys():
             word, weight = self.words[key]
-            rare = other.rare.get(word.stem)
-            if rare is not None and not (rare and word.is_rare):
-                lacking += weight * (1 - _SAME_STEM)
+            like = other.stems.get(word.stem)
+            if like and _ENDING.sub("", like) == _ENDING.sub("", word.spelling):
+                lacking += weight * (1 - _SAME_STEM) * (like != word.spelling)
                 continue
-            alike = rare or (len(word.spelling) > 5 and word.skeleton in other.skeletons)
+            alike = bool(like) or (len(word.spelling) > 5 and word.skeleton in other.skeletons)
             lacking += weight * (1 - _LOOKS_ALIKE * alike)
-            has_own = has_own or key not in _IDLE
+            has_own = has_own or word.weight > _SMALL
         return lacking / self.total, has_own
 
 
@@ -122,7 +136,7 @@ class Fragments(dict[str, _Word]):
         for text in texts:
             written = split(text)
             fragment = Fragment(text, list(map(self.__getitem__, written)), written, asked)
-            if not (fragment.total and self._cues.isdisjoint(fragment.keys)):
+            if not (fragment.total > 2 * _SMALL and self._cues.isdisjoint(fragment.keys)):
                 return None
             fragments.append(fragment)
         return fragments
@@ -139,7 +153,7 @@ class Fragments(dict[str, _Word]):
         else:
             weight = 1 if look > LOWER or row is None else self._rarity[row] + _SMALL
         is_numeral = look == NUMBER or key in number_words() or not written.isascii()
-        word = _Word(key, stem, skeleton, weight, row is None, is_numeral, f" {plain}")
+        word = _Word(key, stem, skeleton, weight, is_numeral, f" {plain}")
         self[written] = word
         return word
 
@@ -150,17 +164,6 @@ def is_fragment(text: str) -> bool:
         return False
     found = _NEEDS_READING.search(text)
     return not found or (found[0][0] in ".!" and "\n" not in text and not _SMALL_WORD.search(text))
-
-
-def _outside(
-    values: Sequence[Value], words: Sequence[_Word], written: Sequence[str]
-) -> list[_Word]:
-    kept, end = [], 0
-    for word, text in zip(words, written, strict=True):
-        end += len(text)
-        if not any(value.start < end <= value.end for value in values):
-            kept.append(word)
-    return kept
 
 
 def _ends(one: Value, other: Value) -> bool:

@@ -10,13 +10,14 @@ from semuq._methods.match.v2.reading import Readers
 from semuq._methods.match.v2.swaps import MOST_SWAPPED, swap_weight
 from semuq._models.reader.labels import EXPOSITION, KINDS, NO_CLAIM, NO_STANCE
 from semuq._models.reader.readings import Floats, Readings
-from semuq._models.reader.words import CASELESS, LOOKS, LOWER, SHAPE, STEM
+from semuq._models.reader.words import CAPITAL, CASELESS, LOOKS, LOWER, SHAPE
 from semuq._support import once
 
 _SURE = 0.85  # a verdict of the network that is as good as certain
-# The verdict is nearly all or nothing, so it is graded by what the more complete text still lacks
-# of the other: of its focus, anywhere; of the words near its focus, in focus; of all its words.
-_GATES, _ANYWHERE, _COSTS = [1, 3, 4], [1, 0, 1], np.array([0.6, 0.3, 0.1], np.float32)[:, None, None]
+# The verdict is nearly all or nothing, so it is graded by what the more complete text lacks of
+# the other: of its focus, anywhere; of its focus, in focus; of the words near its focus, in focus.
+_GATES, _ANYWHERE = [1, 0, 3], [1, 0, 0]
+_COSTS = np.array([0.5, 0.2, 0.12], np.float32)[:, None, None]
 _EQUAL = 0.6  # the power of the likeness where the two answers are the same value
 _RIVAL = 0.2  # what is left of the likeness where the two answers are different values
 _SWAPPED = 0.2  # and where a word has been swapped for another
@@ -86,12 +87,14 @@ class Prose:
 
     def is_name(self, text: int) -> bool:
         """Whether its focus is mostly names, numbers and rare words that the question lacks."""
-        own, asked = self.readings.of(text), self._readers.quick.lexicon.rows([self.question])[0]
+        own = self.readings.of(text)
         words, weights = self.readings.words[own], self.readings.focus[own] ** 2
         looks, is_rare = words[:, SHAPE] % LOOKS, words[:, 1] > 0
         names = (looks > LOWER) & (looks != CASELESS)
-        names[0] &= words[0, 0] > _COMMONEST  # it may only begin the sentence
-        names = (names | is_rare) & ~np.isin(words[:, STEM], asked[:, STEM])
+        names[0] &= (
+            looks[0] != CAPITAL or words[0, 0] > _COMMONEST
+        )  # it may only begin the sentence
+        names = (names | is_rare) & ~self.readings.echoes[own]
         weights = weights * (looks >= LOWER) * self.readings.gates[own, 0]
         return bool(weights @ names > weights.sum() / 2)
 
