@@ -1,7 +1,7 @@
 """The share of prose cases that pass at the one cut of 0.5, by kind.
 
-A case passes when its answer scores below 0.5 against three replies that agree with it, and at
-least 0.5 against three that do not.
+A case passes when its answer scores below 0.5 against the replies that agree with it, and at
+least 0.5 against those that do not.
 """
 
 import json
@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from common import arguments
-from match_sets import SCORERS, fresh_scorer
+from match_sets import SCORERS, fresh_scorer, kept_back
 
 UNSEEN = Path(__file__).parent / "unseen" / "prose.jsonl"
 
@@ -26,8 +26,9 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--scorer", action="append", choices=SCORERS)
     options = parser.parse_args()
-    for label, file in [("Open", options.data / "cases" / "prose.jsonl"), ("Unseen", UNSEEN)]:
-        cases = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+    files = {"Open": options.data / "cases" / "prose.jsonl", "Unseen": UNSEEN}
+    sets = {k: list(map(json.loads, f.read_text("utf-8").splitlines())) for k, f in files.items()}
+    for label, cases in (sets | {"Kept back": kept_back()}).items():
         sizes = Counter(case["kind"] for case in cases)
         print(f"| {label} | {' | '.join(f'{kind} ({n})' for kind, n in sizes.items())} | All |")
         for name in options.scorer or SCORERS:

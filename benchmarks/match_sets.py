@@ -10,9 +10,11 @@ import semuq
 from semuq._methods.match.v1 import quantities, words
 from semuq._methods.match.v2 import amounts
 from semuq._rows import parse_row
+from semuq._server.pool import warm_up_rows
 
 sys.path.append(str(Path(__file__).parent.parent / "training"))
-from reader.corpus import KEPT_APART, is_test
+from reader.corpus import KEPT_APART, is_test, written
+from reader.edits import bare
 
 SETS = {
     "Short": ("nq-llama2-7b-chat", "triviaqa-llama2-7b-chat", "triviaqa-llama1-13b"),
@@ -26,7 +28,7 @@ SCORERS = {
     "match@1": {"method": "match@1"},
     "fast": {"options": {"reader": "fast"}},
     "match": {},
-    "multilingual": {"embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"},
+    "multilingual": {"options": {"reader": "multilingual"}},
 }
 
 
@@ -37,6 +39,7 @@ def fresh_scorer(name):
     amounts.values_in.cache_clear()
     scorer = semuq.Scorer(**SCORERS.get(name, {"method": name}))
     scorer.score(["Lima", "It is Cusco, 2 hours away."], "Where?", "Lima")
+    scorer.score_many(warm_up_rows(scorer))
     return scorer
 
 
@@ -53,3 +56,19 @@ def labelled_rows(data, name):
 def untrained(name, rows):
     """The rows whose questions the readers were not trained on."""
     return [row for row in rows if name not in PARTLY_TRAINED or is_test(row["question"])]
+
+
+def kept_back():
+    """The groups of the training text that were not trained on, as cases."""
+    kinds = {"yes_no_groups": "yes or no", "answer_groups": "other", "reasons": "other"}
+    return [
+        {
+            "kind": kinds[source] + ("" if line[0] == "en" else ", not English"),
+            "question": line[1],
+            "answer": bare(line[2]),
+            "same": list(map(bare, line[3:5])),
+            "other": list(map(bare, line[5:])),
+        }
+        for source, is_kept, line in written()
+        if is_kept and source in kinds
+    ]

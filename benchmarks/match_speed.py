@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 from common import arguments, read_set
-from match_sets import fresh_scorer, labelled_rows
+from match_sets import fresh_scorer, kept_back, labelled_rows
 from sentence_transformers import SentenceTransformer
 
 OURS = ("match@1", "fast", "match")
@@ -62,6 +62,8 @@ def main():
     }  # fmt: skip
     sets = {f"`{name}`": labelled_rows(data, name)[:count] for name, count in sets.items()}
     sets["140-word chat"] = long_replies(data, 15)
+    polar = (case for case in kept_back() if case["kind"] == "yes or no")
+    sets["Implied yes or no"] = [{**c, "samples": c["same"] + c["other"]} for c in polar]
     peer = partial(peer_seu, SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2"))
     peer({"samples": ["Lima", "It is Cusco."]})
     print(f"| Set | sentence-transformers | {' | '.join(OURS)} |")

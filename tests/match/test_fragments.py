@@ -65,6 +65,7 @@ def test_words_of_the_question_do_not_make_two_answers_alike(doubt):
 def test_an_answer_that_only_repeats_the_question_is_a_hedge(doubt):
     assert doubt("Mozart", "Mozart", "Who taught Mozart?") == 0.25
     assert doubt("Mozart", "Mozart", "Who died first, Mozart or Haydn?") == 0
+    assert doubt("Vitamin C", "Vitamin C", "The lack of which vitamin causes scurvy?") == 0
 
 
 def test_a_sample_that_runs_on_after_a_blank_line_counts_by_its_opening(doubt):

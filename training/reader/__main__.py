@@ -31,7 +31,10 @@ class Stage(NamedTuple):
 
 # For each reader, the shape of its network and the stages of its training.
 RECIPES = {
-    "quick": ({"width": 64}, [Stage(mixes.QUICK, 32000, 24, 3e-3)]),
+    "quick": (
+        {"width": 64},
+        [Stage(mixes.QUICK, 32000, 24, 3e-3), Stage(mixes.QUICK_LAST, 5000, 24, 1e-3)],
+    ),
     "deep": (
         {"name": "deep", "layers": 8, "rank": 16},
         [

@@ -68,7 +68,7 @@ def load(data, cache):
         cache.parent.mkdir(parents=True, exist_ok=True)
         cache.write_bytes(lzma.compress(pickle.dumps(list(_split(data))), preset=2))
     train, test = defaultdict(list), defaultdict(list)
-    for source, held, item in [*pickle.loads(lzma.decompress(cache.read_bytes())), *_written()]:
+    for source, held, item in [*pickle.loads(lzma.decompress(cache.read_bytes())), *written()]:
         (test if held else train)[source].append(item)
     return dict(train), train | test
 
@@ -79,7 +79,7 @@ def _split(data):
         yield source, is_test(group) or plain(group) in apart, item
 
 
-def _written():
+def written():
     """Model-written lines are few, so only one in twelve is kept for testing, and no template."""
     for file in (file for folder in WRITTEN for file in sorted(folder.glob("*.txt"))):
         for line in filter(str.strip, file.read_text("utf-8").splitlines()):

@@ -54,6 +54,26 @@ class Groups(Composer):
     def foreign_answer_group(self):
         return self.answer_group(None)
 
+    def reasons(self):
+        """One answer in three wordings, and three others that are no opposites of it."""
+        rng = self.rng
+        _, question, *texts = self.any("reasons")
+        same = rng.random() < 0.45
+        chosen = rng.sample(texts[:3] if same else [*texts[3:], rng.choice(texts[:3])], 2)
+        return Pair(question, *(self.chatty(Reply(t, OPEN in t), 0.2) for t in chosen), same)
+
+    def harmless(self):
+        """A real reply that gives a name or a number, and the same with another word elsewhere."""
+        rng, item = self.rng, self.any("evouna")
+        reply = rng.choice(item.right or [Reply("", False)])
+        text = edits.excerpt(rng, reply.text, rng.choice([60, 200]))
+        if not reply.marked or OPEN not in text or shape(focus_of(text)) == "thing":
+            return None
+        changed = edits.aside_changed(rng, text, self.any("passages")[2])
+        return changed and Pair(
+            item.question, *(reply._replace(text=t) for t in (text, changed)), 1
+        )
+
     def verdicts(self):
         """A yes or a no alone is one whatever the question, and with none."""
         rng = self.rng

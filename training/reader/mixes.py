@@ -10,6 +10,9 @@ QUICK = {
     "foreign_yes_no": 3, "foreign_polarity": 2, "foreign_polar_group": 7,
 }  # fmt: skip
 
+# Last, so that it takes neither any two wordings for one answer, nor any changed word for another.
+QUICK_LAST = QUICK | {"reasons": 9, "harmless": 8, "judged_long": 14, "open_ended": 3}
+
 # A deep reader is asked only what names and numbers cannot settle. It starts on plain sentences,
 DEEP = {
     "indirect": 30, "yes_no": 8, "polarity": 8, "checked": 2, "inferred": 4, "contrast": 6,
@@ -23,8 +26,11 @@ DEEP_LATER = {
     "phrases": 2, "edited": 1, "restated": 1, "western_polar_group": 12,
 }  # fmt: skip
 
-# Last, it gets more real replies, on which the small networks are otherwise ahead of it.
-DEEP_LAST = DEEP_LATER | {"judged": 22, "judged_long": 20, "polar_group": 10, "answer_group": 30}
+# Last, it gets more real replies, and answers that differ without contradicting each other.
+DEEP_LAST = DEEP_LATER | {
+    "judged": 14, "judged_long": 12, "reasons": 26, "polar_group": 10, "answer_group": 26,
+    "western_polar_group": 8,
+}  # fmt: skip
 
 MULTILINGUAL = {
     "foreign_polar_group": 36, "foreign_yes_no": 6, "foreign_answer_group": 14, "contrast": 7,

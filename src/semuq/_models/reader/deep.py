@@ -1,6 +1,7 @@
 """The deep readers: NLI models from the hub, with shipped changes that teach them two questions."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from semuq._models.hub import model_folder
 from semuq._models.reader.layers import sigmoid
 from semuq._models.reader.quick import WEIGHTS
 from semuq._models.verifier.pairs import BASE, CONTRADICTED, SUPPORTED, Pair
-from semuq._models.verifier.runner import Verifier
 from semuq._support import Lazy, Memory
+
+if TYPE_CHECKING:
+    from semuq._models.verifier.runner import Verifier
 
 MODELS = {"deep": BASE, "multilingual": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"}
 _REMEMBERED = 4096
@@ -30,8 +33,7 @@ class DeepReader:
 
     def __init__(self, name: str, threads: int) -> None:
         self.is_multilingual, self._model = name == "multilingual", MODELS[name]
-        weights = WEIGHTS / f"{name}.npz"
-        self._verifier = Lazy(lambda: Verifier(self.fetch(), "int8", threads, weights, self._model))
+        self._verifier = Lazy(lambda: self._open(name, threads))
         self._memory = Memory[float](_REMEMBERED)
 
     def fetch(self) -> str:
@@ -44,6 +46,11 @@ class DeepReader:
     def chances(self, asked: Sequence[Pair]) -> list[float]:
         """Of a yes to each. A row's replies come again in each of its rounds, and are read once."""
         return self._memory.recall(asked, lambda new: self._read([asked[at] for at in new]))
+
+    def _open(self, name: str, threads: int) -> "Verifier":
+        from semuq._models.verifier.runner import Verifier
+
+        return Verifier(self.fetch(), "int8", threads, WEIGHTS / f"{name}.npz", self._model)
 
     def _read(self, asked: Sequence[Pair]) -> list[float]:
         classes = np.array([verdict.classes for verdict in self._verifier.get().verify(asked)])

@@ -32,4 +32,5 @@ def relu(x: Floats, weight: Floats, bias: Floats) -> Floats:
 
 
 def sigmoid(x: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * x)
+    chances: Floats = 0.5 + 0.5 * np.tanh(0.5 * x)
+    return chances

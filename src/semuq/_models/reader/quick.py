@@ -60,9 +60,10 @@ class QuickReader:
         focus = np.maximum(found[asking:, -1], _LEAST_FOCUS)
         words, echoes = words[asking:], echoes[asking:]
         _share(focus, words[:, STEM], echoes)
-        focus /= np.maximum.reduceat(focus, bounds[:-1]).take(owners)
+        peaks = np.maximum.reduceat(focus, bounds[:-1])
+        focus /= peaks.take(owners)
         gates = found[asking:, :-1]
-        return Readings(words, bounds, owners, echoes, focus, gates, stance[1:], kind[1:])
+        return Readings(words, bounds, owners, echoes, focus, gates, peaks, stance[1:], kind[1:])
 
 
 def _share(focus: Floats, stems: Indices, echoes: NDArray[np.bool_]) -> None:

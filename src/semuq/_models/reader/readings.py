@@ -23,7 +23,8 @@ class Readings:
     echoes: NDArray[np.bool_]  # whether the question has the word
     focus: Floats  # how surely each word is part of the answer, where its text's surest has 1
     gates: Floats  # how much each word counts, in several ways, when texts are compared
-    stance: Floats  # for each text, the chances of the stances in `labels`
+    peaks: Floats  # for each text, the chance that its surest word is part of the answer
+    stance: Floats  # the chances of the stances in `labels`
     kind: Floats  # and of the kinds
 
     def of(self, text: int) -> slice:
@@ -44,6 +45,7 @@ class Readings:
             self.echoes[at],
             self.focus[at],
             self.gates[at],
+            self.peaks[some],
             self.stance[some],
             self.kind[some],
         )
@@ -51,7 +53,7 @@ class Readings:
     def __add__(self, other: "Readings") -> "Readings":
         words, *others = (
             np.concatenate([getattr(self, name), getattr(other, name)])
-            for name in ("words", "echoes", "focus", "gates", "stance", "kind")
+            for name in ("words", "echoes", "focus", "gates", "peaks", "stance", "kind")
         )
         return Readings(words, *layout([*np.diff(self.bounds), *np.diff(other.bounds)]), *others)
 

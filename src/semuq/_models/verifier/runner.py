@@ -6,10 +6,10 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semuq._errors import ModelError
 from semuq._models.encoders.built import BuiltModel
-from semuq._models.encoders.graph import Matrix
 from semuq._models.encoders.tuned import cores
 from semuq._models.hub import model_folder
 from semuq._models.verifier.pairs import BASE, CLASSES, Encoder, Pair, Verdict, distances
@@ -31,7 +31,7 @@ class Verifier:
         """`name` is a copy of the model `base`, to which `weights` are the changes."""
         folder = model_folder(name, needs="tokenizer.json")
 
-        def build() -> tuple[bytes, Matrix]:
+        def build() -> tuple[bytes, NDArray[np.float32]]:
             from semuq._models.verifier.graph import build_graph
 
             with np.load(weights) as changes:

@@ -80,9 +80,7 @@ class Doubts:
         if sum(nlargest(_A_ROUND, doubts.values())) < _WORTH_A_ROUND or not self._can_read():
             return []
         chosen = nlargest(2 * _A_ROUND, doubts, key=doubts.__getitem__)
-        if self._prose.is_name(0):
-            chosen = [text for text in chosen if not self._prose.is_name(text)]
-        chosen = chosen[:_A_ROUND]
+        chosen = [text for text in chosen if not self._prose.are_rival_names(text)][:_A_ROUND]
         return chosen if sum(doubts[text] for text in chosen) >= _WORTH_A_ROUND else []
 
     def _can_read(self) -> bool:

@@ -115,8 +115,9 @@ def _in_focus(replies: Replies, text: int) -> list[int]:
         looks >= (LOWER if looks.max() >= LOWER else SYMBOL)
     )
     strong = strength > _IN_FOCUS * strength.max()
-    if not (echoes := replies.prose.readings.echoes[own])[strength.argmax()]:
-        strong &= ~echoes | (looks == CASELESS)  # a character of the question may be in any word
+    echoes, best = replies.prose.readings.echoes[own], strength.argmax()
+    if looks[best] not in (LOWER, CASELESS) and not echoes[best]:  # a name needs none of these
+        strong &= ~echoes
     # The word that leads up to a number, as in "in 1887", is not part of the answer.
     strong[:-1] &= ~((looks[:-1] == LOWER) & (looks[1:] == NUMBER) & strong[1:])
     words: list[int] = np.flatnonzero(strong).tolist()

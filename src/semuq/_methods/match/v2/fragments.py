@@ -26,6 +26,7 @@ _NEEDS_READING = re.compile(
 )
 _SMALL_WORD = re.compile(r"(?<![\w'’-])[a-z]|[^\w\s.,!?'’*$-]|[^\0-\u024f]")
 _BLANK_LINE = re.compile(r"(?<=\w) *\n[ \t]*\n")
+_WORD = re.compile(r"\w+")
 _IDLE = frozenset(map(key_hash, "the a an and of in on 's".split()))
 _SMALL = 0.02  # the weight of those, and the least of any word
 _ENDING = re.compile(r"(?<=\w{3})(?:e?s|e|ed|ing|ern|(?<=a)n)$")
@@ -33,7 +34,7 @@ _ECHO = 0.1  # what a word of the question counts for
 _SAME_STEM = 0.95
 _LOOKS_ALIKE = 0.6  # for spellings of a name, and for words that only begin alike
 # The costs of the lesser and the greater share that a text lacks, and of each having its own word.
-_LESSER, _GREATER, _CLASH = 2.0, 0.1, 0.85
+_LESSER, _GREATER, _CLASH = 2.5, 0.05, 0.85
 
 
 class _Word(NamedTuple):
@@ -49,10 +50,15 @@ class Fragment:
     __slots__ = ("keys", "only_echoes", "skeletons", "spelled", "stems", "total", "values", "words")
 
     def __init__(
-        self, text: str, words: Sequence[_Word], written: Sequence[str], asked: str
+        self,
+        text: str,
+        words: Sequence[_Word],
+        written: Sequence[str],
+        question: str,
+        asked: set[str],
     ) -> None:
         self.keys = [word.key for word in words]
-        self.values = values_in(text, asked) if any(word.is_numeral for word in words) else []
+        self.values = values_in(text, question) if any(word.is_numeral for word in words) else []
         self.stems = {word.stem: word.spelling for word in words}
         self.spelled: list[set[int]] = [set() for _ in self.values]  # the keys of each one's words
         if self.values:
@@ -64,7 +70,7 @@ class Fragment:
         }
         self.skeletons = {word.skeleton for word in words}
         self.total = sum([weight for _, weight in self.words.values()], len(self.values))
-        telling = self.total < 1 and " or " not in asked and [w for w in words if w.weight > _SMALL]
+        telling = self.total < 1 and "or" not in asked and [w for w in words if w.weight > _SMALL]
         self.only_echoes = bool(telling and all(word.spelling in asked for word in telling))
 
     def agreement(self, other: "Fragment") -> float:
@@ -101,7 +107,7 @@ class Fragment:
             if like and _ENDING.sub("", like) == _ENDING.sub("", word.spelling):
                 lacking += weight * (1 - _SAME_STEM) * (like != word.spelling)
                 continue
-            alike = bool(like) or (len(word.spelling) > 5 and word.skeleton in other.skeletons)
+            alike = bool(like) or (len(word.spelling) > 4 and word.skeleton in other.skeletons)
             lacking += weight * (1 - _LOOKS_ALIKE * alike)
             has_own = has_own or word.weight > _SMALL
         return lacking / self.total, has_own
@@ -132,10 +138,12 @@ class Fragments(dict[str, _Word]):
             if 2 * len(longer) > len(texts) or not all(map(is_fragment, openings.values())):
                 return None
             texts = [openings.get(text, text) for text in texts]
-        asked, fragments = f" {question.lower()}", []
+        asked, fragments = set(_WORD.findall(question.lower())), []
         for text in texts:
             written = split(text)
-            fragment = Fragment(text, list(map(self.__getitem__, written)), written, asked)
+            fragment = Fragment(
+                text, list(map(self.__getitem__, written)), written, question, asked
+            )
             if not (fragment.total > 2 * _SMALL and self._cues.isdisjoint(fragment.keys)):
                 return None
             fragments.append(fragment)
@@ -153,7 +161,7 @@ class Fragments(dict[str, _Word]):
         else:
             weight = 1 if look > LOWER or row is None else self._rarity[row] + _SMALL
         is_numeral = look == NUMBER or key in number_words() or not written.isascii()
-        word = _Word(key, stem, skeleton, weight, is_numeral, f" {plain}")
+        word = _Word(key, stem, skeleton, weight, is_numeral, plain)
         self[written] = word
         return word
 

@@ -10,7 +10,7 @@ from semuq._methods.match.v2.reading import Readers
 from semuq._methods.match.v2.swaps import MOST_SWAPPED, swap_weight
 from semuq._models.reader.labels import EXPOSITION, KINDS, NO_CLAIM, NO_STANCE
 from semuq._models.reader.readings import Floats, Readings
-from semuq._models.reader.words import CAPITAL, CASELESS, LOOKS, LOWER, SHAPE
+from semuq._models.reader.words import CAPITAL, CASELESS, KEY, LOOKS, LOWER, SHAPE
 from semuq._support import once
 
 _SURE = 0.85  # a verdict of the network that is as good as certain
@@ -73,7 +73,7 @@ class Prose:
         wordy = readings.stance[:, NO_STANCE]  # a yes or a no may be said in any words
         wordy = np.maximum(wordy, wordy[:, None])
         lacking = (1 - np.maximum(shares, shares.transpose(0, 2, 1))) * wordy
-        alike = np.minimum(verdicts / _SURE, 1) * np.multiply.reduce(1 - _COSTS * lacking)
+        alike: Floats = np.minimum(verdicts / _SURE, 1) * np.multiply.reduce(1 - _COSTS * lacking)
         first = dict(zip(some, verdicts[0].tolist(), strict=True))
         if self.values:
             equal, rivals = main_values(readings)
@@ -85,7 +85,13 @@ class Prose:
             self.verdicts |= first
         return alike
 
-    def is_name(self, text: int) -> bool:
+    def are_rival_names(self, other: int) -> bool:
+        """Whether the first text and another have most focus on different names."""
+        words, focus, of = self.compared.words, self.readings.focus, self.readings.of
+        one, two = (words[of(text)][focus[of(text)].argmax(), KEY] for text in (0, other))
+        return one != two and self._is_name(0) and self._is_name(other)
+
+    def _is_name(self, text: int) -> bool:
         """Whether its focus is mostly names, numbers and rare words that the question lacks."""
         own = self.readings.of(text)
         words, weights = self.readings.words[own], self.readings.focus[own] ** 2

@@ -67,7 +67,9 @@ class Replies:
     def likeness(self, text: int) -> Floats:
         """The agreement with each text, whether or not they hedge. Two refusals are alike."""
         declines = np.equal(self.kinds, REFUSAL)
-        return np.where(declines | declines[text], declines == declines[text], self._alike[text])
+        either, both = declines | declines[text], declines & declines[text]
+        found: Floats = np.where(either, both, self._alike[text])
+        return found
 
     def complete(self, text: int, others: Sequence[int]) -> None:
         """Compare the text with those of the others that were left out."""

@@ -53,7 +53,8 @@ def exchanged(one: list[int], two: list[int]) -> list[int]:
 
 
 def _weight(readings: Readings, changed: list[int]) -> float:
-    focus = readings.focus[readings.of(0)].copy()
+    """It is low only if the answer clearly lies in the words that the texts share."""
+    focus = readings.focus[readings.of(0)] * readings.peaks[0]
     inside = float(focus[changed].max())
     focus[changed] = 0
     return max(inside, 1 - float(focus.max()) ** 4)
