@@ -26,6 +26,7 @@ _TEMPLATES = (
     "unspaced",
     "facts",
     "refusals_about",
+    "topics",
 )
 POLAR = re.compile(r"(?:is|are|was|were|do|does|did|can|has|have|will)\b", re.IGNORECASE)
 

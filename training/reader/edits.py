@@ -171,16 +171,6 @@ def word_changed(rng, statement, donor):
     ]
 
 
-def aside_changed(rng, text, donor):
-    """The text with a small-letter word outside its focus replaced by a donor's, or None."""
-    pattern = rf"\b[a-z]{{5,}}\b(?![^{OPEN}]*{CLOSE})"
-    found, others = list(re.finditer(pattern, text)), re.findall(pattern, donor)
-    if not (found and others):
-        return None
-    place = rng.choice(found)
-    return text[: place.start()] + rng.choice(others) + text[place.end() :]
-
-
 def reordered(rng, statement):
     """The statement with its closing phrase put first, or with an article and a stop left out."""
     found = re.fullmatch(r"(.{12,}) ((?:in|on|at|during) [^,.]{3,30})\.", statement)

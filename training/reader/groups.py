@@ -4,9 +4,9 @@ from functools import cached_property
 
 from reader import edits
 from reader.composer import Composer, Pair, shape
-from reader.corpus import OPEN, POLAR, Reply
+from reader.corpus import OPEN, POLAR, UNKNOWN, Reply
 from reader.edits import bare, focus_of, mark
-from semuq._models.reader.labels import NO, REFUSAL, YES
+from semuq._models.reader.labels import ANSWER, EXPOSITION, NO, REFUSAL, YES
 
 _VERDICTS = {
     YES: "Yes|True|That is correct|That's true|Correct|Right|Exactly|It is|Sure|Affirmative",
@@ -62,17 +62,26 @@ class Groups(Composer):
         chosen = rng.sample(texts[:3] if same else [*texts[3:], rng.choice(texts[:3])], 2)
         return Pair(question, *(self.chatty(Reply(t, OPEN in t), 0.2) for t in chosen), same)
 
-    def harmless(self):
-        """A real reply that gives a name or a number, and the same with another word elsewhere."""
-        rng, item = self.rng, self.any("evouna")
-        reply = rng.choice(item.right or [Reply("", False)])
-        text = edits.excerpt(rng, reply.text, rng.choice([60, 200]))
-        if not reply.marked or OPEN not in text or shape(focus_of(text)) == "thing":
-            return None
-        changed = edits.aside_changed(rng, text, self.any("passages")[2])
-        return changed and Pair(
-            item.question, *(reply._replace(text=t) for t in (text, changed)), 1
-        )
+    def advising(self):
+        """Any run of tips and remarks does as the reply, so that the request must decide."""
+        rng, chance = self.rng, self.rng.random()
+        topic = rng.choice(self.any("topics")[0].split(" | "))
+        question, kind = self.any("advice")[0].replace("{T}", topic), EXPOSITION
+        if chance < 0.3:
+            (question,) = self.any("open_requests")
+        elif chance > 0.7:
+            closed = self.any(rng.choice(["answer_groups", "yes_no_groups"]))[1]
+            question, kind = rng.choice([closed, self.any("evouna").question]), ANSWER
+
+        def reply():
+            tips = [bare(rng.choice(self.any("reasons")[2:])) for _ in range(rng.randint(1, 6))]
+            tips += rng.choices(self._remarks["en"], k=rng.randint(1, 3))
+            rng.shuffle(tips)
+            lead = rng.choice(["", "", "- ", "{}. ", "{}. "])
+            text = ("\n" if lead else " ").join(lead.format(i) + t for i, t in enumerate(tips, 1))
+            return self.chatty(Reply(text, False, UNKNOWN, kind), 0.4)
+
+        return Pair(question, reply(), reply())
 
     def verdicts(self):
         """A yes or a no alone is one whatever the question, and with none."""
