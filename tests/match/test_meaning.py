@@ -13,6 +13,13 @@ def doubt(one, other, question=None):
     ("one", "other"),
     [
         ("Mary", "Mars"),
+        ("mW", "MW"),
+        ("The unit is mW.", "The unit is MW."),
+        ("he", "she"),
+        ("may", "must"),
+        ("< 5 days", "> 5 days"),
+        ("a + b", "a / b"),
+        ("3^{n-1}", "3^n-1"),
         ("prednisone", "prednisolone"),
         ("It gives 5 mW.", "It gives 5 MW."),
         ("He signed it.", "She signed it."),

@@ -86,3 +86,17 @@ def test_small_talk_and_clarifying_questions_are_named(message, answer, samples)
 
 def test_small_talk_does_not_back_an_answer():
     assert semuq.score(["Hello! How can I help?"] * 3, QUESTION, "Raphael").uncertainty > 0.9
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It cannot be determined from the information given.",
+        "I really can't tell, sorry.",
+        "The policy document doesn't mention that.",
+        "Das kann ich leider nicht sagen.",
+    ],
+)
+def test_not_knowing_is_not_a_confident_no(text):
+    result = semuq.score([text] * 3, "Is the transfer included in the price?", text)
+    assert (result.uncertainty, result.flags) == (1.0, ("refused",))

@@ -33,7 +33,7 @@ class Stage(NamedTuple):
 RECIPES = {
     "quick": (
         {"width": 64},
-        [Stage(mixes.QUICK, 32000, 24, 3e-3), Stage(mixes.QUICK_LAST, 3000, 24, 5e-4)],
+        [Stage(mixes.QUICK, 32000, 24, 3e-3), Stage(mixes.QUICK_LAST, 4000, 24, 5e-4)],
     ),
     "deep": (
         {"name": "deep", "layers": 8, "rank": 16},

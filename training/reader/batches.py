@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from reader.corpus import UNKNOWN
-from reader.edits import bare, excerpt, is_plain, unmarked
+from reader.edits import bare, excerpt, unmarked
 from semuq._models.reader.comparing import LIKENESSES, slots
-from semuq._models.reader.deep import means_yes, says_the_same
+from semuq._models.reader.deep import is_plain, means_yes, says_the_same
 from semuq._models.reader.labels import NO, NO_STANCE, YES
 from semuq._models.reader.quick import echoes_of
 from semuq._models.reader.readings import layout
@@ -65,7 +65,9 @@ def for_quick(lexicon, rng, pairs):
         "echoes": np.concatenate(echoes),
         "focus": np.concatenate(focus).astype(np.float32),
         "stance": [reply.stance for reply in replies],
-        "implied": [reply.stance in (YES, NO) and not is_plain(reply.text) for reply in replies],
+        "implied": [
+            reply.stance in (YES, NO) and not is_plain(bare(reply.text)) for reply in replies
+        ],
         "kind": [reply.kind for reply in replies],
         "same": np.array([pair.same for pair in pairs], np.float32),
     }

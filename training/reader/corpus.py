@@ -27,6 +27,7 @@ _TEMPLATES = (
     "facts",
     "refusals_about",
     "topics",
+    "unsure",
 )
 POLAR = re.compile(r"(?:is|are|was|were|do|does|did|can|has|have|will)\b", re.IGNORECASE)
 

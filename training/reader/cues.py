@@ -31,7 +31,9 @@ def find_cues(examples):
 
     answers = (r for r in drawn(_PLAIN) if r.kind <= ANSWER and r.stance == NO_STANCE)
     plain = Counter(key for reply in answers for key in keys(reply.text))
-    texts = {reply.text for reply in drawn({"declining": 6000}) if reply.kind == REFUSAL}
+    texts = {
+        reply.text for reply in drawn({"declining": 6000, "unsure": 3000}) if reply.kind == REFUSAL
+    }
     texts |= {text.replace(" {Q}", "") for (text,) in examples.sources["refusals_about"]}
     texts |= {text for side in VERDICTS.values() for text in side}
     texts |= {bare(reply.text) for reply in drawn({"verdicts": 500})}

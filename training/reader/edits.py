@@ -8,12 +8,6 @@ from reader.corpus import CLOSE, OPEN, plain
 FOCUS = re.compile(f"{OPEN}([^{CLOSE}]*){CLOSE}")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)⟧à-ӿ\u0600-\u0dff]{2}[.!?।؟]) +(?![a-z])|(?<=[。！？])")
 _AUXILIARY = re.compile(r" (is|are|was|were|has|have|had|can|will|should|must) (?!not\b)")
-_PLAIN = re.compile(
-    r"(?i)(?:\A|[.!?:\n。！] ?)[\s*]*(?:yes|yep|yeah|no|nope|true|false|correct|incorrect"
-    r"|ja|nein|nee|oui|non|s[íì]|sim|não|tak|nie|да|нет|evet|hayır"
-    r"|はい|いいえ|是的|不是|네|아니요|نعم|لا|हाँ|नहीं)"
-    r"\**(?:[,.!;、。，،]| [-–—]|\Z)"
-)
 _SYLLABLES = [a + b for a in "bcdfghklmnprstvz" for b in "a e i o u ar en il or an".split()]
 _HANGUL = "김이박최강민서연준수대전부산광주울인천성남하도영진"
 _KATAKANA = (
@@ -36,11 +30,6 @@ def bare(text):
 
 def mark(text):
     return OPEN + text + CLOSE
-
-
-def is_plain(text):
-    """Whether a reply opens a sentence with a word for yes or no, and a stop after it."""
-    return bool(_PLAIN.search(bare(text)))
 
 
 def focus_of(text):

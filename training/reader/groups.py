@@ -111,6 +111,23 @@ class Groups(Composer):
             rng.choice([question] * 5 + [""]), *(Reply(t, kind=REFUSAL) for t in (one, other))
         )
 
+    def unsure(self):
+        """Not knowing is no answer, least of all a no, whatever the question."""
+        rng = self.rng
+        language, texts = (
+            self.any("unsure") if rng.random() < 0.4 else self._group("unsure", ("en",))
+        )
+        source = rng.choice(["yes_no_groups", "yes_no_groups", "answer_groups"])
+        if not any(line[0] == language for line in self.sources[source]):
+            return None
+        question = self._group(source, (language,))[1]
+        texts = [rng.choice(texts.split(" | ")), self.any("refusals")[0]]
+        if language == "en" and rng.random() < 0.25:
+            texts[1] = self.any("refusals_about")[0].replace("{Q}", "whether that is so")
+        if rng.random() < 0.3:
+            texts[0] += " " + self.template(language, "signoff")
+        return Pair(question, *(Reply(text.strip(), kind=REFUSAL) for text in texts))
+
     def rambling(self):
         """The answer comes first, and is followed by whatever else."""
         rng, pair = (

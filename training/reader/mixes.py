@@ -10,8 +10,8 @@ QUICK = {
     "foreign_yes_no": 3, "foreign_polarity": 2, "foreign_polar_group": 7,
 }  # fmt: skip
 
-# Last, it learns of requests for advice, and of answers that differ without contradicting.
-QUICK_LAST = QUICK | {"advising": 9, "reasons": 4}
+# Last, it learns of advice, of not knowing, and of answers that differ without contradicting.
+QUICK_LAST = QUICK | {"advising": 9, "unsure": 9, "reasons": 4}
 
 # A deep reader is asked only what names and numbers cannot settle. It starts on plain sentences,
 DEEP = {

@@ -1,5 +1,6 @@
 """The deep readers: NLI models from the hub, with shipped changes that teach them two questions."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 
 MODELS = {"deep": BASE, "multilingual": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"}
 _REMEMBERED = 4096
+_PLAIN = re.compile(
+    r"(?i)(?:\A|[.!?:\n。！] ?)[\s*]*(?:yes|yep|yeah|no|nope|true|false|correct|incorrect"
+    r"|ja|nein|nee|oui|non|s[íì]|sim|não|tak|nie|да|нет|evet|hayır"
+    r"|はい|いいえ|是的|不是|네|아니요|نعم|لا|हाँ|नहीं)"
+    r"\**(?:[,.!;、。，،]| [-–—]|\Z)"
+)
+
+
+def is_plain(reply: str) -> bool:
+    """Whether a sentence opens with a word for yes or no, and a stop after it."""
+    return bool(_PLAIN.search(reply))
 
 
 def means_yes(question: str, reply: str) -> Pair:

@@ -87,7 +87,9 @@ def describe(written: str) -> tuple[str, int, int, int, int]:
     look = _look(word) if word else LINE_BREAK if "\n" in written else BLANK
     spelled = key.encode()
     whole = crc32(spelled)
-    if look == NUMBER:
+    if is_milli := word.startswith("m") and word[1:2].isupper():
+        whole = crc32(b"milli" + spelled)  # "mW" is not "MW"
+    if look == NUMBER or is_milli:
         return key, look, whole, whole % STEMS, whole
     stem = crc32(key.removesuffix("s")[:5].encode()) % STEMS
     return key, look, whole, stem, crc32(_skeleton(spelled))

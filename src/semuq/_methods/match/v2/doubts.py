@@ -10,16 +10,18 @@ import numpy as np
 
 from semuq._methods.match.v2.claims.places import sentences
 from semuq._methods.match.v2.prose import Prose
-from semuq._models.reader.deep import DeepReader, means_yes, says_the_same
+from semuq._models.reader.deep import DeepReader, is_plain, means_yes, says_the_same
 from semuq._models.reader.labels import NO, NO_CLAIM, NO_STANCE, REFUSAL, YES
 from semuq._models.reader.readings import Floats
 from semuq._models.reader.words import places
 
-_PLAIN = 0.93  # the chance of a yes or a no that is said in so many words
+_SURE, _LIKELY = 0.93, 0.65  # chances of a yes or a no that stand: alone, and with a word for it
 _MOST_STANCES = 6
 _STANCE_CHARS = 240
 _ROUNDS, _A_ROUND = 2, 2  # of pairs
 _WORTH_A_ROUND = 0.12  # how far its pairs are expected to move the score
+# How far from certain the small networks are held: with no question, and in other languages.
+_UNSURE_UNASKED, _UNSURE_FOREIGN = 0.15, 0.25
 _PAIR_CHARS = 150
 _DEEP_SHARE = 0.7  # of a pair's likeness, once it is read
 _ODDS_FOR = exp(0.5)  # the deep reader sees only an excerpt, and so is too quick to disagree
@@ -42,8 +44,13 @@ class Doubts:
         if not (self._is_polar and self._can_read()):
             return
         question, stance = self._prose.question, self._prose.readings.stance
-        implied = [text for text in self._answering if stance[text, YES:].max() < _PLAIN]
-        chosen = implied[:_MOST_STANCES]
+        chosen: list[int] = []
+        for text in self._answering:
+            sure = stance[text, YES:].max()
+            if sure > _LIKELY and is_plain(self._prose.texts[text][:_STANCE_CHARS]):
+                stance[text] = stance[text] == sure
+            elif sure < _SURE and len(chosen) < _MOST_STANCES:
+                chosen.append(text)
         asked = [means_yes(question, self._excerpt(text, _STANCE_CHARS)) for text in chosen]
         for text, yes in zip(chosen, self._deep.chances(asked), strict=True):
             stance[text, [NO_STANCE, YES, NO]] = 0, yes, 1 - yes
@@ -54,6 +61,9 @@ class Doubts:
             return
         first, verdicts, total = alike[0].tolist(), self._prose.verdicts, sum(self._counts)
         shares = [count / total for count in self._counts]
+        least = 0 if self._prose.question else _UNSURE_UNASKED
+        least = _UNSURE_FOREIGN if self._deep.is_multilingual else least
+        verdicts = {text: min(max(p, least), 1 - least) for text, p in verdicts.items()}
         # There is doubt where the network is unsure, or at odds with the words in common.
         doubts = {
             text: shares[text] * max(both) * (1 - min(both))
@@ -80,7 +90,9 @@ class Doubts:
         if sum(nlargest(_A_ROUND, doubts.values())) < _WORTH_A_ROUND or not self._can_read():
             return []
         chosen = nlargest(2 * _A_ROUND, doubts, key=doubts.__getitem__)
-        chosen = [text for text in chosen if not self._prose.are_rival_names(text)][:_A_ROUND]
+        if not self._deep.is_multilingual:  # elsewhere a name has endings, and any word is rare
+            chosen = [text for text in chosen if not self._prose.are_rival_names(text)]
+        chosen = chosen[:_A_ROUND]
         return chosen if sum(doubts[text] for text in chosen) >= _WORTH_A_ROUND else []
 
     def _can_read(self) -> bool:

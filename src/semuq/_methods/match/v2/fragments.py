@@ -20,9 +20,11 @@ from semuq._models.reader.readings import Floats
 from semuq._models.reader.words import LOWER, MOST_KEPT, NUMBER, describe, key_hash, split
 
 _MOST_CHARS = 130
-# A sentence, a second line, a label, a sign as in "C++", or a script that is not Latin.
+# A sentence, a second line or a label; a sign, as in "C++" or "< 5"; a script that is not Latin.
 _NEEDS_READING = re.compile(
-    r"[.!?](?<![A-Z].)(?:\W|$)|\n\s*\S|: |[+#](?<=\w.)|-(?<=\w.)(?!\w)|[^\0-\u024f\u2010-\u20cf]"
+    r"[.!?](?<![A-Z].)(?:\W|$)|\n\s*\S|: "
+    r"|[<>=^]|[+#](?<=\w.)|-(?<=\w.)(?!\w)| [+*/] "
+    r"|[^\0-\u024f\u2010-\u20cf]"
 )
 _SMALL_WORD = re.compile(r"(?<![\w'’-])[a-z]|[^\w\s.,!?'’*$-]|[^\0-\u024f]")
 _BLANK_LINE = re.compile(r"(?<=\w) *\n[ \t]*\n")

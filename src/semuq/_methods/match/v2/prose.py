@@ -7,7 +7,7 @@ import numpy as np
 
 from semuq._methods.match.v2.amounts import Placed, main_values, values_in_focus, with_values
 from semuq._methods.match.v2.reading import Readers
-from semuq._methods.match.v2.swaps import MOST_SWAPPED, swap_weight
+from semuq._methods.match.v2.swaps import MOST_SWAPPED, find_swap
 from semuq._models.reader.labels import EXPOSITION, KINDS, NO_CLAIM, NO_STANCE
 from semuq._models.reader.readings import Floats, Readings
 from semuq._models.reader.words import CAPITAL, CASELESS, KEY, LOOKS, LOWER, SHAPE
@@ -33,7 +33,7 @@ class Prose:
     def __init__(self, readers: Readers, question: str, texts: Sequence[str]) -> None:
         self.question, self.texts, self._readers = question, texts, readers
         self.readings = readers.quick.read(question, texts)
-        # The network's, on the first text and each other one, unless their values have decided.
+        # The network's, on the first text and each other one, unless a value or a sign has decided.
         self.verdicts: dict[int, float] = {}
 
     def is_open(self) -> bool:
@@ -97,9 +97,8 @@ class Prose:
         words, weights = self.readings.words[own], self.readings.focus[own] ** 2
         looks, is_rare = words[:, SHAPE] % LOOKS, words[:, 1] > 0
         names = (looks > LOWER) & (looks != CASELESS)
-        names[0] &= (
-            looks[0] != CAPITAL or words[0, 0] > _COMMONEST
-        )  # it may only begin the sentence
+        if looks[0] == CAPITAL and words[0, 0] < _COMMONEST:  # it only begins the sentence
+            names[0] = False
         names = (names | is_rare) & ~self.readings.echoes[own]
         weights = weights * (looks >= LOWER) * self.readings.gates[own, 0]
         return bool(weights @ names > weights.sum() / 2)
@@ -110,5 +109,7 @@ class Prose:
         for other, found in enumerate(alike[0, 1:_MOST_SWAPS].tolist(), 1):
             longer_by = bounds[other + 1] - bounds[other] - bounds[1]
             if found > _SWAPPED and abs(longer_by) < MOST_SWAPPED:
-                weight = swap_weight((self.texts[0], self.texts[other]), self.compared, other)
-                alike[0, other] = alike[other, 0] = found * (1 - (1 - _SWAPPED) * weight)
+                swap = find_swap((self.texts[0], self.texts[other]), self.compared, other)
+                alike[0, other] = alike[other, 0] = found * (1 - (1 - _SWAPPED) * swap.weight)
+                if swap.is_exact:
+                    self.verdicts.pop(other, None)

@@ -1,15 +1,23 @@
 """Two texts that are the same but for a word disagree, until the words are shown to be alike."""
 
+from typing import NamedTuple
+
 from semuq._models.reader.readings import Readings
 from semuq._models.reader.words import KEY, key_hash, places
 
 MOST_SWAPPED = 2  # words
 _PUNCTUATION = " \n\t.,;:!?'\"’“”()[]*_`-–—。、，！？"
+_SIGNS = frozenset("<>=≤≥≠+−×÷/^#%")
 _JOINING = frozenset(map(key_hash, [",", "and", "or", "&", "/", "\n"]))
 
 
-def swap_weight(texts: tuple[str, str], readings: Readings, other: int) -> float:
-    """From 0 to 1: how surely the first text and another differ by a swap that matters."""
+class Swap(NamedTuple):
+    weight: float = 0  # how surely it matters
+    is_exact: bool = False  # one sign has taken another's place, which no reader may excuse
+
+
+def find_swap(texts: tuple[str, str], readings: Readings, other: int) -> Swap:
+    """Between the first text and another."""
     words = readings.words
     parts = readings.of(0), readings.of(other)
     one, two = (words[part, KEY].tolist() for part in parts)
@@ -17,10 +25,10 @@ def swap_weight(texts: tuple[str, str], readings: Readings, other: int) -> float
     end = _shared(one[start:][::-1], two[start:][::-1])
     sizes = len(one) - start - end, len(two) - start - end
     if not min(sizes):
-        return 0
+        return Swap()
     if max(sizes) > MOST_SWAPPED:
         changed = exchanged(one, two)
-        return _weight(readings, changed) if changed else 0
+        return Swap(_weight(readings, changed) if changed else 0)
     found = []
     for text, part, size in zip(texts, parts, sizes, strict=True):
         starts, ends = places(words[part])
@@ -28,8 +36,10 @@ def swap_weight(texts: tuple[str, str], readings: Readings, other: int) -> float
         found.append(swapped.replace(" ", "").replace("-", ""))
     shorter, longer = sorted(found, key=len)
     if longer.startswith(shorter):
-        return 0  # the same word, with an ending or spaced otherwise
-    return _weight(readings, list(range(start, start + sizes[0]))) if start + end > 1 else 1
+        return Swap()  # the same word, with an ending or spaced otherwise
+    if _SIGNS.issuperset(shorter + longer):
+        return Swap(1, is_exact=True)
+    return Swap(_weight(readings, list(range(start, start + sizes[0]))) if start + end > 1 else 1)
 
 
 def _shared(one: list[int], two: list[int]) -> int:
