@@ -46,7 +46,7 @@ def test_a_large_row_of_long_texts_gets_few_and_short_readings(asked, question):
     samples = [f"{text} Room {i} is free.{filler}" for i in range(40) for text in (YES, NO)]
     semuq.Scorer().score(samples, question, YES)
     assert len(asked) <= 6
-    assert all(len(pair.evidence) + len(pair.claim) < 500 for pair in asked)
+    assert all(len(pair.evidence) + len(pair.claim) <= 620 for pair in asked)
 
 
 def test_the_english_model_is_not_asked_about_another_script(asked):

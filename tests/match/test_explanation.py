@@ -49,6 +49,11 @@ def test_unsupported_words(sample, answer, words):
     assert [span.text for span in spans] == words
 
 
+def test_a_word_in_katakana_is_marked_whole():
+    why = explain(["首都はキャンベラです。"] * 3, "首都はどこですか？", "首都はキャンプベルです。")
+    assert [span.text for span in why.unsupported] == ["キャンプベル"]
+
+
 def test_the_focus_is_what_answers_the_question():
     answer = "Happy to help! The museum opened in 1931. It has 40 rooms. Call 555 0100 to book."
     why = explain(["1931", "It opened in 1932.", "In 1931."], "When did the museum open?", answer)

@@ -75,6 +75,29 @@ def test_a_sample_that_runs_on_after_a_blank_line_counts_by_its_opening(doubt):
     )
 
 
+def test_one_stray_sample_among_many_backs_nothing_and_needs_no_reading(doubt):
+    stray, blank = (
+        semuq.score(["Lima"] * 9 + [last], "What is the capital?", "Lima")
+        for last in ("I hope this helps! Ask me anything.", "Cusco")
+    )
+    assert 0.1 < blank.uncertainty < stray.uncertainty < 0.12
+
+
+@pytest.mark.parametrize(
+    ("stray", "counts"),
+    [
+        ("It is Lima, of course.", [8, 1, 1]),
+        ("It was in the year nineteen twenty-three.", [8, 1, 1]),
+        ("I hope this helps!", [7, 1, 2]),
+        ("I hope this helps!", [2, 1, 1]),
+    ],
+)
+def test_a_sentence_that_may_agree_or_that_counts_for_more_is_read(stray, counts):
+    fragments = Fragments(QuickReader())
+    assert fragments.read("", ["Lima", "1923", "I hope this helps!"], [8, 1, 1])[2] is None
+    assert fragments.read("", ["Lima", "1923", stray], counts) is None
+
+
 @pytest.mark.parametrize("text", ["not Lima", "no idea", "It is Cusco. Many think Lima"])
 def test_a_denial_a_refusal_or_a_sentence_goes_to_the_reader(text):
     fragments = Fragments(QuickReader())

@@ -22,30 +22,19 @@ from semuq._models.hub import model_folder
 from semuq._models.reader import deep, quick
 
 
-class Stage(NamedTuple):
+class Recipe(NamedTuple):
+    shape: dict
     mix: dict
     steps: int
     size: int
     rate: float
 
 
-# For each reader, the shape of its network and the stages of its training.
 RECIPES = {
-    "quick": (
-        {"width": 64},
-        [Stage(mixes.QUICK, 32000, 24, 3e-3), Stage(mixes.QUICK_LAST, 4000, 24, 5e-4)],
-    ),
-    "deep": (
-        {"name": "deep", "layers": 8, "rank": 16},
-        [
-            Stage(mixes.DEEP, 400, 24, 1e-3),
-            Stage(mixes.DEEP_LATER, 800, 24, 1e-3),
-            Stage(mixes.DEEP_LAST, 500, 24, 7e-4),
-        ],
-    ),
-    "multilingual": (
-        {"name": "multilingual", "layers": 6, "rank": 8},
-        [Stage(mixes.MULTILINGUAL, 300, 16, 1e-3)],
+    "quick": Recipe({"width": 64}, mixes.QUICK, 44000, 24, 3e-3),
+    "deep": Recipe({"name": "deep", "layers": 8, "rank": 16}, mixes.DEEP, 2400, 24, 1e-3),
+    "multilingual": Recipe(
+        {"name": "multilingual", "layers": 6, "rank": 8}, mixes.MULTILINGUAL, 700, 16, 1e-3
     ),
 }
 _IMPLIED_DOUBT = 0.3
@@ -128,16 +117,15 @@ def main():
     options = parser.parse_args()
 
     training, test = corpus.load(options.data, options.corpus)
-    shape, stages = RECIPES[options.reader]
+    shape, mix, steps, size, rate = RECIPES[options.reader]
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(options.seed)
     torch.set_flush_denormal(True)
     model = model_folder(options.model or deep.MODELS.get(options.reader, quick.TABLE))
     learner = (QuickLearner if options.reader == "quick" else DeepLearner)(model, device, **shape)
-    for number, (mix, steps, size, rate) in enumerate(stages):
-        source, seed = Examples(training, mix), options.seed + number
-        batches = Batches(source, learner.collect, size, round(steps * options.length), seed)
-        train(learner, batches, rate, options.workers, device)
+    source = Examples(training, mix)
+    batches = Batches(source, learner.collect, size, round(steps * options.length), options.seed)
+    train(learner, batches, rate, options.workers, device)
     options.o.mkdir(parents=True, exist_ok=True)
     learner.save(options.o, source)
     report(learner.to(device), Examples(test, mix), 96, device)

@@ -89,8 +89,8 @@ def for_deep(encoder, rng, pairs):
     """What the deep reader is asked about each pair, shortest first, and the right answers."""
     rows = []
     for question, one, other, same in pairs:
-        size = rng.choice([60, 60, 140, 240])
-        texts = [bare(excerpt(rng, reply.text, size))[:300] for reply in (one, other)]
+        size = rng.choice([60, 140, 300, 300])
+        texts = [bare(excerpt(rng, reply.text, size))[:400] for reply in (one, other)]
         if one.stance > NO_STANCE and question and (same == UNKNOWN or rng.random() < 0.9):
             asked, label = means_yes(question, texts[0]), one.stance == YES
         else:

@@ -63,7 +63,9 @@ def excerpt(rng, text, most):
     if len(text) <= most or len(parts) < 2:
         return text
     main = next((i for i, part in enumerate(parts) if OPEN in part), None)
-    order = list(range(len(parts))) if main is None else rng.sample(range(len(parts)), len(parts))
+    order = list(range(len(parts)))
+    if main is not None and rng.random() < 0.5:
+        rng.shuffle(order)
     kept = {main or 0}
     for i in order:
         if sum(len(parts[j]) for j in kept | {i}) <= most:

@@ -64,17 +64,23 @@ class QuickLearner(nn.Module):
 
 
 class DeepLearner(nn.Module):
+    """Multiplies in bfloat16 on a GPU or with AMX, where that is several times as fast."""
+
     def __init__(self, model, device, name, layers, rank):
         super().__init__()
         self.collect, self.name = partial(batches.for_deep, Encoder(model)), name
         self.network = Network(read_base(model, device), layers, rank).to(device)
+        self.is_half = device == "cuda" or torch.cpu.get_capabilities().get("amx_bf16", False)
+        for key, value in self.network.base.items():
+            if self.is_half and value.ndim == 2 and key.startswith("encoder.layer."):
+                self.network.base[key] = value.bfloat16()
 
     def forward(self, batch):
         """In four parts, each padded only to its own longest text."""
         logits, device = [], batch["ids"].device.type
         for ids, in_claim in zip(batch["ids"].chunk(4), batch["in_claim"].chunk(4), strict=True):
             length = int(ids[-1].count_nonzero())
-            with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
+            with torch.autocast(device, torch.bfloat16, enabled=self.is_half):
                 classes, _ = self.network(ids[:, :length], in_claim[:, :length])
             logits.append(classes[:, SUPPORTED] - classes[:, CONTRADICTED])
         return {"same": torch.cat(logits)}

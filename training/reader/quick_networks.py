@@ -10,7 +10,7 @@ from semuq._models.reader.skimming import ASKS, FARTHEST, OVERVIEW, REACHES
 from semuq._models.reader.words import KEY, PIECES, SHAPE, SHAPES
 
 TABLE_WIDTH = 384
-_BUCKETS, _BUCKET_WIDTH = 8192, 16
+_BUCKETS, _BUCKET_WIDTH = 32768, 16
 GATES = len(POWERS)
 
 

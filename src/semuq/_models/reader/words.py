@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from semuq._replies.text import storable
 
-# Scripts that put spaces between words. In the others, each character counts as a word.
+# Scripts that put spaces between words. In the others, each character counts as a word, but for
+# katakana, a run of which is a name or a borrowed word.
 _LETTERS = (
     "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u037d\u0386-\u0588\u0591-\u05f2\u0620-\u065f"
     "\u066e-\u06d3\u06d5-\u06ef\u06fa-\u06ff\u0900-\u0963\u0970-\u09e3\u09f0-\u0dff\u10a0-\u11ff"
@@ -27,6 +28,7 @@ _MARKS = (
 _WORD = re.compile(
     rf" ?(?:[{_LETTERS}]{{1,60}}(?:['’]t\b)?|\d{{1,30}}(?:[.,]\d{{1,30}}){{0,6}}(?![\ufe0f\u20e3])"
     rf"|['’](?:s|m|re|ve|ll|d)\b|[-*_=#`]{{2,60}}|[\U0001f1e6-\U0001f1ff]{{2}}"
+    rf"|[ァ-ヺ][ァ-ヺー\u3099\u309a]{{1,30}}"
     rf"|</?[a-z][a-z\d]{{0,9}}(?: [a-z-]{{1,20}}=\"[^\"<>]{{0,200}}\"){{0,4}} ?/?>"
     rf"|\S(?:[{_MARKS}]|\u200d\S){{0,12}})|\s{{1,60}}"
 )

@@ -8,24 +8,26 @@ from operator import mul
 
 import numpy as np
 
-from semuq._methods.match.v2.claims.places import sentences
 from semuq._methods.match.v2.prose import Prose
 from semuq._models.reader.deep import DeepReader, is_plain, means_yes, says_the_same
 from semuq._models.reader.labels import NO, NO_CLAIM, NO_STANCE, REFUSAL, YES
 from semuq._models.reader.readings import Floats
-from semuq._models.reader.words import places
+from semuq._models.reader.words import LOOKS, LOWER, SHAPE
+from semuq._support import once
 
 _SURE, _LIKELY = 0.93, 0.65  # chances of a yes or a no that stand: alone, and with a word for it
 _MOST_STANCES = 6
-_STANCE_CHARS = 240
+_CHARS = 300  # of a text, that are read
 _ROUNDS, _A_ROUND = 2, 2  # of pairs
 _WORTH_A_ROUND = 0.12  # how far its pairs are expected to move the score
 # How far from certain the small networks are held: with no question, and in other languages.
 _UNSURE_UNASKED, _UNSURE_FOREIGN = 0.15, 0.25
-_PAIR_CHARS = 150
 _DEEP_SHARE = 0.7  # of a pair's likeness, once it is read
 _ODDS_FOR = exp(0.5)  # the deep reader sees only an excerpt, and so is too quick to disagree
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]{3}")
+_ENGLISH = re.compile(r"(?i)\b(?:the|what|which|does|you|and)\b")
+# In other languages, more of the small words than this are not among the table's first rows.
+_MOST_STRANGE, _COMMON_ROWS = 0.4, 12_000
 
 
 class Doubts:
@@ -41,17 +43,17 @@ class Doubts:
 
     def settle_stances(self) -> None:
         """Where the question asks for a yes or a no, read the first few that only imply one."""
-        if not (self._is_polar and self._can_read()):
+        if not (self._is_polar and self._can_read):
             return
         question, stance = self._prose.question, self._prose.readings.stance
         chosen: list[int] = []
         for text in self._answering:
             sure = stance[text, YES:].max()
-            if sure > _LIKELY and is_plain(self._prose.texts[text][:_STANCE_CHARS]):
+            if sure > _LIKELY and is_plain(self._prose.texts[text][:_CHARS]):
                 stance[text] = stance[text] == sure
             elif sure < _SURE and len(chosen) < _MOST_STANCES:
                 chosen.append(text)
-        asked = [means_yes(question, self._excerpt(text, _STANCE_CHARS)) for text in chosen]
+        asked = [means_yes(question, self._prose.excerpt(text, _CHARS)) for text in chosen]
         for text, yes in zip(chosen, self._deep.chances(asked), strict=True):
             stance[text, [NO_STANCE, YES, NO]] = 0, yes, 1 - yes
 
@@ -70,13 +72,13 @@ class Doubts:
             for text in self._answering[1:]
             if text in verdicts and (both := (verdicts[text], first[text]))
         }
-        for _ in range(_ROUNDS):
-            margin = abs(sum(map(mul, first, shares)) - 0.5)
-            if margin > sum(shares[text] for text in doubts) or not (
-                chosen := self._choose(doubts)
-            ):
+        for left in range(_ROUNDS, 0, -1):
+            backing = sum(map(mul, first, shares))
+            ways = (shares[text] * abs(first[text] - (backing < 0.5)) for text in doubts)
+            could_turn = abs(backing - 0.5) < sum(nlargest(left * _A_ROUND, ways))
+            if not (could_turn and (chosen := self._choose(doubts))):
                 return
-            one, *others = (self._excerpt(text, _PAIR_CHARS) for text in (0, *chosen))
+            one, *others = (self._prose.excerpt(text, _CHARS) for text in (0, *chosen))
             asked = [says_the_same(self._prose.question, one, other) for other in others]
             for text, same in zip(chosen, self._deep.chances(asked), strict=True):
                 first[text] += _DEEP_SHARE * (_both(same, verdicts[text]) - first[text])
@@ -87,7 +89,7 @@ class Doubts:
 
     def _choose(self, doubts: dict[int, float]) -> list[int]:
         """The most doubtful few, if they are worth it. Two names are better compared as words."""
-        if sum(nlargest(_A_ROUND, doubts.values())) < _WORTH_A_ROUND or not self._can_read():
+        if sum(nlargest(_A_ROUND, doubts.values())) < _WORTH_A_ROUND or not self._can_read:
             return []
         chosen = nlargest(2 * _A_ROUND, doubts, key=doubts.__getitem__)
         if not self._deep.is_multilingual:  # elsewhere a name has endings, and any word is rare
@@ -95,30 +97,18 @@ class Doubts:
         chosen = chosen[:_A_ROUND]
         return chosen if sum(doubts[text] for text in chosen) >= _WORTH_A_ROUND else []
 
+    @once
     def _can_read(self) -> bool:
-        """The English model has learnt a little of the languages nearest to it."""
-        opening = self._prose.question + self._prose.texts[0][:_STANCE_CHARS]
-        return self._deep.is_multilingual or not _OTHER_SCRIPT.search(opening)
-
-    def _excerpt(self, index: int, size: int) -> str:
-        """The sentences with most focus, in order, up to `size` characters if there are several."""
-        text, readings = self._prose.texts[index], self._prose.readings
-        if len(text) <= size:
-            return text
-        starts, ends = places(readings.words[readings.of(index)])
-        focus = readings.focus[readings.of(index)]
-        # Only the neighbourhood of the best word is searched, so a long text costs no more.
-        best = int(starts[focus.argmax()])
-        first = max(best - 5 * size, 0)
-        spans = [(first + a, first + b) for a, b in sentences(text[first : best + 5 * size])]
-        strength = [focus[(starts < b) & (ends > a)].max(initial=0) for a, b in spans]
-        kept: list[tuple[int, int]] = []
-        for place in np.argsort(np.negative(strength), kind="stable"):
-            start, end = spans[place]
-            if not kept or end - start <= size:
-                kept.append((start, end))
-                size -= end - start
-        return " ".join(text[start:end] for start, end in sorted(kept))
+        """The English model is no better than the small networks in any other language."""
+        if self._deep.is_multilingual:
+            return True
+        opening = f"{self._prose.question} {self._prose.texts[0][:_CHARS]}"
+        if _OTHER_SCRIPT.search(opening):
+            return False
+        words = self._prose.readings.words
+        words = words[words[:, SHAPE] % LOOKS == LOWER]
+        strange = np.count_nonzero((words[:, 1] > 0) | (words[:, 0] > _COMMON_ROWS))
+        return strange <= _MOST_STRANGE * len(words) or bool(_ENGLISH.search(opening))
 
 
 def _both(deep: float, quick: float) -> float:

@@ -20,6 +20,8 @@ from semuq._models.reader.readings import Floats
 from semuq._models.reader.words import LOWER, MOST_KEPT, NUMBER, describe, key_hash, split
 
 _MOST_CHARS = 130
+_STRAY_CHARS = 400
+_SAMPLES_A_STRAY = 8  # among so many, one sample is too little of the score to be worth reading
 # A sentence, a second line or a label; a sign, as in "C++" or "< 5"; a script that is not Latin.
 _NEEDS_READING = re.compile(
     r"[.!?](?<![A-Z].)(?:\W|$)|\n\s*\S|: "
@@ -27,7 +29,7 @@ _NEEDS_READING = re.compile(
     r"|[^\0-\u024f\u2010-\u20cf]"
 )
 _SMALL_WORD = re.compile(r"(?<![\w'’-])[a-z]|[^\w\s.,!?'’*$-]|[^\0-\u024f]")
-_BLANK_LINE = re.compile(r"(?<=\w) *\n[ \t]*\n")
+_BLANK_LINE = re.compile(r"(?<=[\w)]) *\n[ \t]*\n")
 _WORD = re.compile(r"\w+")
 _IDLE = frozenset(map(key_hash, "the a an and of in on 's".split()))
 _SMALL = 0.02  # the weight of those, and the least of any word
@@ -75,6 +77,14 @@ class Fragment:
         telling = self.total < 1 and "or" not in asked and [w for w in words if w.weight > _SMALL]
         self.only_echoes = bool(telling and all(word.spelling in asked for word in telling))
 
+    def bears_on(self, text: str, question: str) -> bool:
+        """Whether a text of any length has one of its values, or the start of a telling word."""
+        plain = describe(text)[0]
+        telling = (w for w in self.stems.values() if w[:1].isalnum() and key_hash(w) not in _IDLE)
+        if any(word[:4] in plain for word in telling):
+            return True
+        return any(same_value(a, b) for a in self.values for b in values_in(text, question))
+
     def agreement(self, other: "Fragment") -> float:
         one, has_own = self._lacking(other)
         two, has_other = other._lacking(self)
@@ -115,11 +125,11 @@ class Fragment:
         return lacking / self.total, has_own
 
 
-def likeness(fragments: Sequence[Fragment]) -> Floats:
-    """Of every two."""
+def likeness(fragments: Sequence[Fragment | None]) -> Floats:
+    """Of every two. None is a text that has nothing in common with the others."""
     rows = [[1.0] * len(fragments) for _ in fragments]
     for (i, one), (j, other) in combinations(enumerate(fragments), 2):
-        rows[i][j] = rows[j][i] = one.agreement(other)
+        rows[i][j] = rows[j][i] = one.agreement(other) if one and other else 0
     return np.array(rows, np.float32)
 
 
@@ -130,26 +140,40 @@ class Fragments(dict[str, _Word]):
         self._whole, self._cues = quick.table.whole, quick.cues
         self._rarity: list[float] = rarity(np.arange(len(quick.table.rows))).tolist()
 
-    def read(self, question: str, texts: Sequence[str]) -> list[Fragment] | None:
-        """None unless all are fragments, with no word that may mean yes, no or no idea."""
+    def read(
+        self, question: str, texts: Sequence[str], counts: Sequence[int] | None = None
+    ) -> list[Fragment | None] | None:
+        """None unless all are fragments, but for one stray sample among many, if it has nothing in
+        common with the others. `counts` is how many samples each text stands for."""
         if not is_fragment(texts[0]):
             return None
-        if longer := [text for text in texts[1:] if not is_fragment(text)]:
+        short: list[str | None] = list(texts)
+        if longer := [at for at, text in enumerate(texts) if at and not is_fragment(text)]:
             # A model that was not tuned to stop may run on, after a blank line, past its answer.
-            openings = {text: _BLANK_LINE.split(text, 1)[0] for text in longer}
-            if 2 * len(longer) > len(texts) or not all(map(is_fragment, openings.values())):
+            if 2 * len(longer) > max(len(texts), sum(counts or ()) - 2):
                 return None
-            texts = [openings.get(text, text) for text in texts]
-        asked, fragments = set(_WORD.findall(question.lower())), []
-        for text in texts:
-            written = split(text)
-            fragment = Fragment(
-                text, list(map(self.__getitem__, written)), written, question, asked
-            )
-            if not (fragment.total > 2 * _SMALL and self._cues.isdisjoint(fragment.keys)):
-                return None
-            fragments.append(fragment)
+            for at in longer:
+                opening = _BLANK_LINE.split(texts[at], 1)[0]
+                short[at] = opening if is_fragment(opening) else None
+        asked = set(_WORD.findall(question.lower()))
+        fragments: list[Fragment | None] = []
+        stray = None
+        for at, text in enumerate(short):
+            fragments.append(self._plain(text, question, asked) if text else None)
+            if fragments[-1] is None:
+                is_rare = at and counts and counts[at] == 1 and sum(counts) >= _SAMPLES_A_STRAY
+                if stray or not is_rare or len(stray := texts[at]) > _STRAY_CHARS:
+                    return None
+        if stray and any(each.bears_on(stray, question) for each in fragments if each):
+            return None
         return fragments
+
+    def _plain(self, text: str, question: str, asked: set[str]) -> Fragment | None:
+        """None if it says nothing, or has a word that may mean yes, no or no idea."""
+        written = split(text)
+        fragment = Fragment(text, list(map(self.__getitem__, written)), written, question, asked)
+        is_plain = fragment.total > 2 * _SMALL and self._cues.isdisjoint(fragment.keys)
+        return fragment if is_plain else None
 
     def __missing__(self, written: str) -> _Word:
         if len(self) > MOST_KEPT:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from semuq._methods.match.v2.amounts import Placed, main_values, values_in_focus, with_values
+from semuq._methods.match.v2.claims.places import sentences
 from semuq._methods.match.v2.reading import Readers
 from semuq._methods.match.v2.swaps import MOST_SWAPPED, find_swap
 from semuq._models.reader.labels import EXPOSITION, KINDS, NO_CLAIM, NO_STANCE
 from semuq._models.reader.readings import Floats, Readings
-from semuq._models.reader.words import CAPITAL, CASELESS, KEY, LOOKS, LOWER, SHAPE
+from semuq._models.reader.words import CAPITAL, CASELESS, KEY, LOOKS, LOWER, SHAPE, STEM, places
 from semuq._support import once
 
 _SURE = 0.85  # a verdict of the network that is as good as certain
@@ -26,6 +27,7 @@ _PRIORS = np.where(np.arange(KINDS) == NO_CLAIM, 0.2, 1)
 _EXPOSITION_WORDS = 25
 _MOST_WORDS = 3000  # of a text, that are compared
 _MOST_SWAPS = 12
+_ANSWER = 0.7  # the focus of the words that are plainly a text's answer
 _COMMONEST = 4000  # the row of the table up to which words are common ones
 
 
@@ -102,6 +104,30 @@ class Prose:
         names = (names | is_rare) & ~self.readings.echoes[own]
         weights = weights * (looks >= LOWER) * self.readings.gates[own, 0]
         return bool(weights @ names > weights.sum() / 2)
+
+    def excerpt(self, index: int, size: int) -> str:
+        """A text's likeliest sentences, in order, up to `size` characters if there are several:
+        those with most focus, and those that name the first text's answer, if only to deny it."""
+        text, readings = self.texts[index], self.readings
+        if len(text) <= size:
+            return text
+        own, first = readings.of(index), readings.of(0)
+        answer = (readings.focus[first] > _ANSWER) & ~readings.echoes[first]
+        named = np.isin(readings.words[own, STEM], readings.words[first][answer, STEM])
+        focus = np.maximum(readings.focus[own], _ANSWER * named)
+        starts, ends = places(readings.words[own])
+        # Only the neighbourhood of the best word is searched, so a long text costs no more.
+        best = int(starts[focus.argmax()])
+        near = max(best - 3 * size, 0)
+        spans = [(near + a, near + b) for a, b in sentences(text[near : best + 3 * size])]
+        strength = [focus[(starts < b) & (ends > a)].max(initial=0) for a, b in spans]
+        kept: list[tuple[int, int]] = []
+        for place in np.argsort(np.negative(strength), kind="stable"):
+            start, end = spans[place]
+            if not kept or end - start <= size:
+                kept.append((start, end))
+                size -= end - start
+        return " ".join(text[start:end] for start, end in sorted(kept))
 
     def weigh_swaps(self, alike: Floats) -> None:
         """Lower, in place, the first text's likeness to those that differ from it by a swap."""

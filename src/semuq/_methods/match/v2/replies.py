@@ -40,10 +40,10 @@ class Replies:
         self.texts, self._counts = texts, counts
         self._readers, self._question = readers, gist(question)
         self.results = results = final_results(question, texts)
-        self._fragments = None if results else readers.fragments.read(self._question, texts)
+        self._fragments = None if results else readers.fragments.read(self._question, texts, counts)
         self.is_open = False
         if self._fragments:  # one that only repeats the question may well be no answer
-            self.kinds = [HEDGED if each.only_echoes else ANSWER for each in self._fragments]
+            self.kinds = [HEDGED if f and f.only_echoes else ANSWER for f in self._fragments]
         elif not results:
             self.kinds, self.is_open = self.prose.kinds(), self.prose.is_open()
         else:

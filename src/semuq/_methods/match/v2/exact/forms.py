@@ -113,6 +113,8 @@ def _term(formula: str) -> Form:
         rows = [row.split("&") for row in matrix[1].split("\\\\") if row.strip()]
         cells = [("()", *map(_term, row)) if len(row) > 1 else _term(row[0]) for row in rows]
         return ("()", *cells)
+    if formula.startswith("[[") and _is_enclosed(formula, "["):  # a matrix, row by row
+        return _term(formula.replace("[", "(").replace("]", ")"))
     if _is_enclosed(formula, "([⦃"):
         items = _split(formula[1:-1], _LIST)
         if formula[0] == "⦃":

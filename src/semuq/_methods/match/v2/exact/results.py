@@ -12,9 +12,10 @@ from semuq._methods.match.v2.exact.values import Value, same_value
 
 _MATHEMATICAL = re.compile(
     r"\\[a-z(\[]|\$(?![\d.,]+ [a-z]{2})[^$\s][^$]{0,80}(?<![\s(])\$(?!\d)|[\w)]\^[\w({]"
-    r"|\b\d*[a-z]\)? ?[=<>≤≥] ?[-−]?\d|[√∫]"
+    r"|\b\d*[a-z]\)? ?[=<>≤≥] ?[-−]?\d|[√∫]|\d\], ?\[[-−]?\d"
     r"|(?i:\b(?:solve|simplify|factori[sz]e|differentiate|derivative|integral)\b)[^\n]{0,80}\d"
 )
+_MAY_BE_MATHEMATICAL = re.compile(r"[\d\\$^√∫]")  # a quick way out for most questions
 _CALCULATION = re.compile(r"[-+*/x×÷·^] ?\W{0,2}\d[^=\n]{0,40}= ?\W{0,3}\d")
 _STEPS = re.compile(r"(?i)\b(?:calculate|compute|solve|answer)\b")
 _ASKS_FOR_WORDS = re.compile(
@@ -64,10 +65,10 @@ def final_results(question: str | None, texts: Sequence[str]) -> list[Value | No
 
 
 def _is_mathematical(question: str, texts: Sequence[str]) -> bool:
-    if any("\\boxed" in text for text in texts):
+    if "\\boxed" in (joined := "".join(texts)):
         return True
-    worked = sum(map(_is_worked, texts))
-    mathematical = _MATHEMATICAL.search(question)
+    worked = sum(map(_is_worked, texts)) if "=" in joined or "Step 2" in joined else 0
+    mathematical = _MAY_BE_MATHEMATICAL.search(question) and _MATHEMATICAL.search(question)
     if 5 * worked < len(texts) and not mathematical:
         return False
     if question and not mathematical and not _given(question):
