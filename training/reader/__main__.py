@@ -32,9 +32,9 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "quick": Recipe({"width": 64}, mixes.QUICK, 44000, 24, 3e-3),
-    "deep": Recipe({"name": "deep", "layers": 8, "rank": 16}, mixes.DEEP, 2400, 24, 1e-3),
+    "deep": Recipe({"name": "deep", "layers": 8, "rank": 16}, mixes.DEEP, 1500, 24, 1e-3),
     "multilingual": Recipe(
-        {"name": "multilingual", "layers": 6, "rank": 8}, mixes.MULTILINGUAL, 700, 16, 1e-3
+        {"name": "multilingual", "layers": 6, "rank": 8}, mixes.MULTILINGUAL, 300, 16, 1e-3
     ),
 }
 _IMPLIED_DOUBT = 0.3

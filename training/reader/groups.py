@@ -32,9 +32,6 @@ class Groups(Composer):
     def foreign_polar_group(self):
         return self.polar_group(None)
 
-    def western_polar_group(self):
-        return self.polar_group(("de", "es", "fr", "it", "nl", "pt"))
-
     def answer_group(self, languages=("en",)):
         """Where each side's answer is one name or number, others often take their places."""
         language, *texts = self._group("answer_groups", languages)

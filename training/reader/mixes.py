@@ -16,10 +16,9 @@ DEEP = {
     "polar_group": 17, "indirect": 8, "yes_no": 3, "polarity": 2, "inferred": 1, "answer_group": 27,
     "reasons": 12, "contrast": 3, "roles": 3, "reworded": 3, "phrases": 2, "written": 2,
     "wrapped": 2, "edited": 1, "restated": 1, "short": 2, "judged": 6, "judged_long": 14,
-    "western_polar_group": 8,
 }  # fmt: skip
 
 MULTILINGUAL = {
-    "foreign_polar_group": 30, "foreign_yes_no": 4, "foreign_answer_group": 22, "contrast": 5,
-    "polar_group": 10, "answer_group": 16, "reasons": 4, "indirect": 3, "roles": 2, "judged": 4,
+    "foreign_polar_group": 36, "foreign_yes_no": 6, "foreign_answer_group": 14, "contrast": 7,
+    "polar_group": 10, "answer_group": 18, "indirect": 4, "roles": 2, "judged": 3,
 }  # fmt: skip
