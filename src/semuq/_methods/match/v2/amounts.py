@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from semuq._methods.match.v2.exact import Value, find_values, same_value
+from semuq._methods.match.v2.exact import Value, find_literals, find_values, same_value
 from semuq._methods.match.v2.exact.scan import openers
 from semuq._models.reader.readings import Readings
 from semuq._models.reader.words import (
@@ -38,17 +38,35 @@ def values_in_focus(question: str, texts: Sequence[str], readings: Readings) -> 
     """Parsing is slow, so only the surroundings of words in focus that may be numerals are."""
     in_focus = readings.focus > _STRONG
     in_focus[:-1] |= in_focus[1:] & (readings.words[:-1, SHAPE] % LOOKS == NUMBER)  # before a unit
+    literals = list(_literals(texts, readings)) if find_literals("\n".join(texts)) else []
+    for _, own in literals:
+        in_focus[own] = False
     (strong,) = in_focus.nonzero()
     spelled = number_words()
     numerals: dict[int, list[int]] = {}
     for word, row in zip(strong.tolist(), readings.words[strong].tolist(), strict=True):
         if row[SHAPE] % LOOKS >= CASELESS or row[KEY] in spelled:
             numerals.setdefault(int(readings.owners[word]), []).append(word)
-    return [
+    return literals + [
         found
         for text, own in numerals.items()
         for found in _values_at(question, texts[text], readings, readings.of(text), own)
     ]
+
+
+def _literals(texts: Sequence[str], readings: Readings) -> Iterator[Placed]:
+    for at, text in enumerate(texts):
+        own = readings.of(at)
+        ends = places(readings.words[own])[1]
+        for value in find_literals(text):
+            words = _words_of(value, ends, own.start)
+            if readings.focus[words].max() > _STRONG:
+                yield value, words
+
+
+def _words_of(value: Value, ends: NDArray[np.int64], first: int) -> slice:
+    start, end = first + ends.searchsorted([value.start + 1, value.end])
+    return slice(start, end + 1)
 
 
 def _values_at(
@@ -64,9 +82,9 @@ def _values_at(
         first = starts[max(run[0] - _AROUND - own.start, 0)]
         last = ends[min(run[-1] + _AROUND + 1, own.stop) - 1 - own.start]
         for value in values_in(text[first:last], question):
-            start, end = own.start + ends.searchsorted([first + value.start + 1, first + value.end])
-            if any(start <= word <= end for word in run):
-                yield value, slice(start, end + 1)
+            words = _words_of(value, ends - first, own.start)
+            if any(words.start <= word < words.stop for word in run):
+                yield value, words
 
 
 def with_values(words: Words, found: Sequence[Placed]) -> Words:
@@ -81,6 +99,8 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
         if codes is None:
             # It keeps the codes of its digits, and so matches them where they are out of focus.
             codes = max(words[own].tolist(), key=lambda word: word[SHAPE] % LOOKS)[KEY:SHAPE]
+            if value.kind == "literal" and not value.key[-1].isalnum():  # "C#" is not "C"
+                codes = [code + 1 for code in codes]
             while any(codes[0] == taken[0] for _, taken in known):
                 codes = [code + 1 for code in codes]
             known.append((value, codes))

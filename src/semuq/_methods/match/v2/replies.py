@@ -9,6 +9,7 @@ import numpy as np
 from semuq._methods.match.v2.doubts import Doubts
 from semuq._methods.match.v2.exact import Value, final_results, same_value
 from semuq._methods.match.v2.fragments import likeness
+from semuq._methods.match.v2.initialisms import spelled_out
 from semuq._methods.match.v2.prose import Prose
 from semuq._methods.match.v2.reading import Readers, gist
 from semuq._models.reader.labels import ANSWER, EXPOSITION, HEDGED, NO_CLAIM, REFUSAL
@@ -40,19 +41,27 @@ class Replies:
         self.texts, self._counts = texts, counts
         self._readers, self._question = readers, gist(question)
         self.results = results = final_results(question, texts)
+        self._spelled = texts = texts if results else spelled_out(self._question, texts)
         self._fragments = None if results else readers.fragments.read(self._question, texts, counts)
         self.is_open = False
         if self._fragments:  # one that only repeats the question may well be no answer
             self.kinds = [HEDGED if f and f.only_echoes else ANSWER for f in self._fragments]
         elif not results:
-            self.kinds, self.is_open = self.prose.kinds(), self.prose.is_open()
+            self.kinds, self.is_open = self._prose.kinds(), self._prose.is_open()
         else:
-            kinds = [ANSWER] * len(texts) if all(results) else self.prose.kinds()
+            kinds = [ANSWER] * len(texts) if all(results) else self._prose.kinds()
             self.kinds = [ANSWER if r else kind for kind, r in zip(kinds, results, strict=True)]
 
     @once
     def prose(self) -> Prose:
+        """Of the texts as they are written."""
+        if self._spelled is self.texts:
+            return self._prose
         return Prose(self._readers, self._question, self.texts)
+
+    @once
+    def _prose(self) -> Prose:
+        return Prose(self._readers, self._question, self._spelled)
 
     @once
     def agreement(self) -> Floats:
@@ -83,11 +92,11 @@ class Replies:
         if self.results or self._fragments or len(self.texts) == 1:
             return self._most_pairs()
         deep = None if self.is_open else self._readers.deep
-        doubts = deep and self._counts and Doubts(deep, self.prose, self.kinds, self._counts)
+        doubts = deep and self._counts and Doubts(deep, self._prose, self.kinds, self._counts)
         if doubts:
             doubts.settle_stances()
         alike = self._most_pairs()
-        self.prose.weigh_swaps(alike)
+        self._prose.weigh_swaps(alike)
         if doubts:
             doubts.settle_pairs(alike)
         return alike
@@ -108,7 +117,7 @@ class Replies:
         if len(some) == 1 or (results and all(results)):
             alike = np.zeros((len(some), len(some)), np.float32)
         else:
-            alike = self.prose.likeness(some)
+            alike = self._prose.likeness(some)
         if results:
             _weigh_results(alike, results, [self.texts[text] for text in some])
         if NO_CLAIM in self.kinds:

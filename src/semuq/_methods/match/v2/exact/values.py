@@ -4,8 +4,9 @@ import math
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal[
-    "number", "range", "ratio", "date", "time", "version", "identifier", "formula", "choice"
-]
+    "number", "range", "ratio", "date", "time", "version", "identifier", "formula", "choice",
+    "literal",
+]  # fmt: skip
 
 _CONVERSION_ERROR = 0.03  # the most by which a rounded conversion may be off
 _POUND = 0.45359237
@@ -69,6 +70,9 @@ def same_value(a: Value, b: Value) -> bool:
             return shared and _either_reading(a, b)
         case ("time", "time") | ("formula", "formula"):
             return _either_reading(a, b)
+        case "literal", "literal":  # a file's name agrees with its whole path
+            shorter, longer = sorted((a.key, b.key), key=len)
+            return longer.endswith((f"/{shorter}", f".{shorter}"))
     return False
 
 
