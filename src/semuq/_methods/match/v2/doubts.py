@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from heapq import nlargest
-from math import exp
 from operator import mul
 
 import numpy as np
@@ -22,8 +21,8 @@ _ROUNDS, _A_ROUND = 2, 2  # of pairs
 _WORTH_A_ROUND = 0.12  # how far its pairs are expected to move the score
 # How far from certain the small networks are held: with no question, and in other languages.
 _UNSURE_UNASKED, _UNSURE_FOREIGN = 0.15, 0.25
-_DEEP_SHARE = 0.7  # of a pair's likeness, once it is read
-_ODDS_FOR = exp(0.5)  # the deep reader sees only an excerpt, and so is too quick to disagree
+# A read pair's odds: the powers of each reader's, and a factor. From a logistic regression.
+_QUICK, _DEEP, _FACTOR = 0.37, 0.67, 1.5
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]{3}")
 _ENGLISH = re.compile(r"(?i)\b(?:the|what|which|does|you|and)\b")
 # In other languages, more of the small words than this are not among the table's first rows.
@@ -81,7 +80,7 @@ class Doubts:
             one, *others = (self._prose.excerpt(text, _CHARS) for text in (0, *chosen))
             asked = [says_the_same(self._prose.question, one, other) for other in others]
             for text, same in zip(chosen, self._deep.chances(asked), strict=True):
-                first[text] += _DEEP_SHARE * (_both(same, verdicts[text]) - first[text])
+                first[text] = _both(same, first[text])
                 del doubts[text]
             # What two texts are to the first one bounds what they can be to each other.
             row = np.array(first, np.float32)
@@ -112,6 +111,10 @@ class Doubts:
 
 
 def _both(deep: float, quick: float) -> float:
-    """The two readers' chances, taken as separate evidence."""
-    same = _ODDS_FOR * deep * quick
-    return same / (same + (1 - deep) * (1 - quick) + 1e-12)
+    odds: float = _FACTOR * _odds(deep) ** _DEEP * _odds(quick) ** _QUICK
+    return odds / (1 + odds)
+
+
+def _odds(chance: float) -> float:
+    """Neither reader is ever certain."""
+    return (chance + 0.01) / (1.01 - chance)

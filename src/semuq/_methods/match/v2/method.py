@@ -81,7 +81,8 @@ class Match(Method):
         readers, tally = self._readers.get(), Counter(row.samples)
         texts = _in_order(row.answer, tally)
         counts = [tally[text] for text in texts]
-        replies = Replies(readers, row.question, texts, counts)
+        # Without an answer the first sample stands in for it, and cannot back itself.
+        replies = Replies(readers, row.question, texts, [counts[0] - (not row.answer), *counts[1:]])
         claims = None
         if row.answer == "":
             agreed = 0.0

@@ -84,7 +84,9 @@ class Prose:
             for at in (equal[0] | rivals[0]).nonzero()[0].tolist():
                 del first[some[at]]
         if some[0] == 0:
-            self.verdicts |= first
+            owners = self.readings.owners
+            named = {int(owners[own.start]) for v, own in self.values if v.kind == "literal"}
+            self.verdicts |= {t: p for t, p in first.items() if not named >= {0, t}}
         return alike
 
     def are_rival_names(self, other: int) -> bool:
