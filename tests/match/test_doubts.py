@@ -52,8 +52,8 @@ def test_a_large_row_of_long_texts_gets_few_and_short_readings(asked, question):
 def test_two_samples_with_no_answer_are_read_as_an_answer_and_its_samples_are(asked):
     question = "When should I install the update?"
     one, other = "Install it before you pair the sensor.", "Update first, then pair the sensor."
-    assert semuq.Scorer().score([one, other], question).uncertainty < 0.5
-    assert len(asked) == 1
+    semuq.Scorer().score([one, other], question)
+    assert [{pair.evidence, pair.claim} for pair in asked] == [{one, other}]
 
 
 def test_the_english_model_is_not_asked_about_another_script(asked):

@@ -107,7 +107,7 @@ class Doubts:
         words = self._prose.readings.words
         words = words[words[:, SHAPE] % LOOKS == LOWER]
         strange = np.count_nonzero((words[:, 1] > 0) | (words[:, 0] > _COMMON_ROWS))
-        return strange <= _MOST_STRANGE * len(words) or bool(_ENGLISH.search(opening))
+        return bool(strange <= _MOST_STRANGE * len(words) or _ENGLISH.search(opening))
 
 
 def _both(deep: float, quick: float) -> float:
