@@ -22,7 +22,7 @@ FAMILIES = """
 500 mg | 0.5 g | half a gram | 500 milligrams | 500 мг ≠ 500 mcg | 500 g | 50 mg
 26.2 miles | 42.2 km ≠ 26.2 km | 42.2 miles
 100 °C | 212°F | 100 degrees Celsius | 373.15 K ≠ 100 °F | -100 °C
-90 minutes | 1.5 hours | 1 hour 30 minutes | one and a half hours | an hour and a half | 1 h 30 min ≠ 90 seconds | 61 minutes
+90 minutes | 1.5 hours | 1 hour 30 minutes | one and a half hours | an hour and a half | 1 h 30 min | 1h 30m | 1 h 30 ≠ 90 seconds | 61 minutes
 two years | 24 months | dois anos | 2 Jahre | два года | 两年 | iki yıl | due anni ≠ two months | um ano | três anos
 2 weeks | 14 days | a fortnight ≠ 2 days | 15 days
 9.8 m/s² | 9.8 m/s^2 ≠ 9.8 m/s
@@ -40,12 +40,13 @@ $10 a month | $10/month | 10 dollars per month | $10 ≠ $10 a year | $100 a mon
 $19.99 | 19.99 dollars ≠ $20 | $19.90
 9007199254740993 | 9,007,199,254,740,993 ≠ 9007199254740992
 5-10 days | 5 to 10 days | between 5 and 10 days | five to ten days | 5–10 Tage ≠ 5-15 days | 5 to 10 weeks | 10 days
+£45,000–£55,000 a year | £45–55K | £45k to £55k per year ≠ £45k–£55k a month | £45–55 | €45–55K
 1939–1945 | 1939-45 | from 1939 to 1945 ≠ 1939-1944
 $5 to $10 million | $5-10 million | 5 to 10 million dollars ≠ $5 to $10
 2:1 | 2 to 1 | two parts resin to one ≠ 1:2 | 1 to 2 | 3:1
 July 20, 1969 | 20 July 1969 | 1969-07-20 | 7/20/1969 | 20.07.1969 | 20 de julio de 1969 | 1969年7月20日 | 20 июля 1969 | the 20th of July, 1969 | July 1969 | 1969 ≠ July 21, 1969 | June 1969 | 1968
 03/04/2025 | March 4, 2025 | 3/4/2025 | 3 April 2025 ≠ 04/03/2025 | May 3, 2025
-3:30 pm | 15:30 | 3.30 p.m. | 15h30 | 下午3点半 | 3:30 ≠ 3:30 am | 3 pm | 03:30
+3:30 pm | 15:30 | 3.30 p.m. | 15h30 | 15 h 30 | 下午3点半 | 3:30 ≠ 3:30 am | 3 pm | 03:30
 noon | 12 pm | 12:00 ≠ midnight | 12 a.m.
 Monday | Montag | 星期一 | 周一 | 月曜日 | lunes ≠ Tuesday | 星期二
 v3.10 | version 3.10 | Python 3.10 | 3.10.0 | 3.10 ≠ v3.1 | 3.1.0 | 3.1 | Python 3.11
@@ -74,6 +75,10 @@ $(0,9) \\cup (9,36)$ | $9<x<36 \\text{ or } 0<x<9$ ≠ $(0,36)$
 $y = 2x + 3$ | 2x - y + 3 = 0 | $3+2x$ ≠ y = 2x - 3 | x = 2y + 3
 $\\begin{pmatrix} 1/2 \\\\ 3 \\end{pmatrix}$ | $(0.5, 3)$ ≠ $(3, 0.5)$
 $1 \\pm \\sqrt{19}$ | $\\{1-\\sqrt{19}, 1+\\sqrt{19}\\}$ ≠ $1+\\sqrt{19}$
+e^x (x^2 + 2x) | (x² + 2x)eˣ | $2xe^x + x^2e^x$ ≠ e^x | e^x (x^2 - 2x)
+$[5, \\infty)$ | $\\{x \\in \\mathbb{R} \\mid x \\geq 5\\}$ ≠ $\\{x : x > 5\\}$
+$3^{100} \\equiv 4 \\pmod 7$ | 4 ≠ 7
+(6, -3, 1) | [6, -3, 1] ≠ [6, 3, 1]
 $6-5i$ | $-5i+6$ ≠ $6+5i$
 """  # noqa: E501
 

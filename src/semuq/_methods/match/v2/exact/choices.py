@@ -16,11 +16,11 @@ AND_OR = "and|or|und|oder|et|ou|y|o|e|и|или"
 
 _LABEL = re.compile(r"(?<![^\s*：:。？?])(?:[(\[（]([A-Ja-j])[)\]）]|([A-Ja-j])[.):、．])\**")
 _LETTER = re.compile(rf"(?<![^\W{UNSPACED}])(?<![-'’°.])[A-J](?![^\W{UNSPACED}]|[-'’+#]|\.\w)")
-_SMALL_LETTER = re.compile(r"(?<!\w)[a-j](?=\)|\W*\Z)|\A[a-j](?=[.:])")
+_SMALL_LETTER = re.compile(r"(?<!\w)[a-j](?=\)|\W*\Z|(?<=\*.)\*)|\A[a-j](?=[.:])")
 # After these, "A", "I" and the Romance "A" and "E" are letters, not words.
 _AS_A_LETTER = re.compile(r"\s*(?:[^\w\s]|\Z|\n)| (?:is|and|or|nor|because|looks|seems|ist|und)\b")
 _SENTENCE_START = re.compile(r"(?:\A|[.!?\n])[\s*\"“]*\Z")
-_LISTED = re.compile(rf"[)\]*.: ]*(?:,? ?\b(?:{AND_OR}|nor) |, ?|[/、和&] ?)[(\[*]*")
+_LISTED = re.compile(rf"[()\]*.: ]*(?:,? ?\b(?:{AND_OR}|nor) |, ?|[/、和&] ?)[(\[*]*")
 _ITEM = re.compile(r"(?:\A|\n)[ \t*(\[•-]*(?:Option )?\Z")
 _CLAUSE = re.compile(r"[.;!?\n。；，]|,(?! ?\(?[A-J]\b)|\b(?:but|so|because|since|while|whereas)\b")
 _DENIED = re.compile(

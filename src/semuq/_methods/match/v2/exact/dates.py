@@ -20,8 +20,8 @@ _DAY_BEFORE = re.compile(r"(\d\d?)(?:st|nd|rd|th|er|[.º])?(?: of | de |[ -])")
 _DAY_AFTER = re.compile(r"\.? (?:the )?(\d\d?)(?:st|nd|rd|th)?\b(?![:.,]?\d)")
 _YEAR_AFTER = re.compile(r"\.?(?:,? (?:of |del? )?|-)(\d{4})(?!\d)")
 _CLOCK = re.compile(
-    r"(?P<hour>\d\d?)(?:(?:[:：]|(?:\.(?=\d\d ?(?:[aApP]\.?[mM]|Uhr))|h))(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d))?(?![\d:]|m\b| ?min))?"
+    r"(?P<hour>\d\d?)(?:(?:[:：]|(?:\.(?=\d\d ?(?:[aApP]\.?[mM]|Uhr))|h| h ))(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d))?(?![\d:]| ?m\b| ?min))?"
     r"(?: ?(?P<half>[aApP])(?:\.[mM]\.|\.?[mM]\b)|(?P<word> Uhr| o['’]clock|[点時시](?![间間간\d]))"
     r"(?P<past>半)?)?(?: (?:in the|at) (?P<period>morning|afternoon|evening|night))?"
 )

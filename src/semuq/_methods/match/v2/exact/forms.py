@@ -23,6 +23,7 @@ _THOUSANDS = re.compile(r"(?<![\d,.(\[⦃])\d{1,3}(?:,\d{3})+(?![\d,)\]⦄])")
 _TRAILER = re.compile(
     r"°|\$|(?<=[\d})π]) +(?!(?:and|or)\b)[a-zA-Z ]{2,}(?:\^\{?\d\}?)?$| ?\+ ?C$|(?<=[\d})]) ?\+ ?c$"
 )
+_SET_BUILDER = re.compile(r"⦃ ?[a-z](?: ?∈[^|:]*)? ?[|:]([^⦄]*)⦄")
 _FUNCTION = re.compile("sin|cos|tan|cot|sec|csc|log|ln|exp")
 
 
@@ -32,6 +33,7 @@ def normal_forms(formula: str) -> tuple[Form, Form]:
     "y = 2x + 3" gives a value for y, and is also an equation.
     """
     formula = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), formula.rpartition("⇒")[2])
+    formula = _SET_BUILDER.sub(r"\1", formula)
     formula = _TRAILER.sub(lambda found: found[0] * bool(_FUNCTION.search(found[0])), formula)
     items = _split(_ungrouped(formula), _LIST)
     if len(items) == 1 and "±" not in _split(items[0], _EQUALS)[-1]:
@@ -119,8 +121,8 @@ def _term(formula: str) -> Form:
         items = _split(formula[1:-1], _LIST)
         if formula[0] == "⦃":
             return _set(items)
-        if len(items) > 1:
-            return (formula[0] + formula[-1], *map(_term, items))
+        if len(items) > 1:  # only the brackets of an interval matter
+            return (formula[0] + formula[-1] if len(items) == 2 else "()", *map(_term, items))
     if len(items := _split(formula, _LIST)) > 1:
         return _set(items)
     if len(chain := _split(formula, _ORDER)) > 1:

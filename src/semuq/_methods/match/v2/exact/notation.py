@@ -17,6 +17,7 @@ _SPELLINGS = {
     "≠": "ne neq",
     "<": "lt",
     ">": "gt",
+    "=": "equiv",
     "≈": "approx",
     "±": "pm",
     "∞": "infty",
@@ -24,7 +25,7 @@ _SPELLINGS = {
     "∪": "cup",
     "√": "sqrt",
     "λ": "lambda",
-    "|": "lvert rvert vert",
+    "|": "lvert rvert vert mid",
     "(": "langle",
     ")": "rangle",
     "⌊": "lfloor",
@@ -53,13 +54,14 @@ _REWRITES = [
         (r"(?<=\d) factorial", "!"),
         (r"(?<=[\d)]) x (?=[\d(])", "*"),
         (r"(?<=\S)\*\*(?=\S)", "^"),
+        (r" ?\\pmod ?(?:\{\w+\}|\w+)", ""),
         (r"<=", "≤"),
         (r">=", "≥"),
         (r"\+/-", "±"),
     )
 ]
 _COMMAND = re.compile(r"\\([a-zA-Z]+|.)")
-_RAISED = re.compile("[⁰¹²³⁴-⁹⁻⁺ⁿ]+")
+_RAISED = re.compile("[⁰¹²³⁴-⁹⁻⁺ⁿˣ]+")
 _VULGAR = re.compile(f"[{VULGAR}]")
 
 

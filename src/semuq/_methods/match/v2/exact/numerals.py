@@ -7,7 +7,7 @@ from typing import NamedTuple
 from semuq._methods.match.v2.exact.lexicon import LETTER, lexicon
 
 HAN_DIGITS = "〇零一二两兩三四五六七八九"
-SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ−", "0123456789-+n-")
+SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ−ˣ", "0123456789-+n-x")
 VULGAR = "¼-¾⅐-⅞"
 
 _UNITS_IN_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")

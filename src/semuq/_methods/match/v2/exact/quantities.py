@@ -164,6 +164,8 @@ def _with_smaller_units(text: str, numeral: Numeral, unit: Unit) -> Numeral:
         smaller, per, end = _read_unit(text, more.end, None)
         if unit == _FOOT and (inches := _INCHES.match(text, more.end)):
             smaller, end = Unit("m", _FOOT.size / 12), inches.end()
+        if size == 3600 and unit.dimension == "s" and smaller == Unit("m", 1):  # "2h 15m"
+            smaller = Unit("s", 60)
         if smaller.dimension != unit.dimension or per != 1 or more.value * smaller.size >= size:
             break
         if smaller.size >= size:
@@ -191,17 +193,18 @@ def _ratio(terms: list[Value]) -> Value:
 def _range(low: Value, high: Value, spaced: bool) -> Value | None:
     """The first end takes the unit and scale of the second: "5 to 10 million", "1939-45"."""
     assert low.number is not None and high.number is not None
-    if low.unit and high.unit not in (low.unit, ""):
+    if low.unit and low.unit not in (high.unit or low.unit, high.unit.partition("/")[0]):
         return None
     first, last = low.number, high.number
     if (len(low.digits), len(high.digits)) == (4, 2) and low.digits.isdecimal():
         last += first // 100 * 100
     elif low.digits and not high.digits and not high.spelled:
-        while first * 1000 <= last >= 10**6 and first > 0:
+        while first * 1000 <= last and first > 0:
             first *= 1000
+    per = high.parts[0] / high.number / high.size if "/" in high.unit and high.number else 1
     ends = (
-        first * (low.size if low.unit else high.size),
-        last * (high.size if high.unit else low.size),
+        first * per * (low.size if low.unit else high.size),
+        last * per * (high.size if high.unit else low.size),
     )
     if ends[0] >= ends[1]:  # a score or a ratio, unless it is a subtraction or a fall
         return None if spaced or low.unit or high.unit or first > 999 else _ratio([low, high])

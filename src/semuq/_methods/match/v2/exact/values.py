@@ -59,10 +59,13 @@ def same_value(a: Value, b: Value) -> bool:
         case "date", "number":
             return (not b.unit and a.parts[:1] == (b.number,)) or b.digits == f"{a.parts[0]}年"
         case "number", "time":
+            if a.unit == "s":  # "1 h 30" may be a duration
+                return bool(a.parts[0] == 60 * b.parts[0])
             is_hour = not a.unit and a.number in range(25)
             return is_hour and bool(b.parts[0] % 720 == a.parts[0] % 12 * 60)
-        case ("range", "range" | "ratio") if not (a.unit and b.unit):
-            return a.other == b.other
+        case ("range", "range" | "ratio"):
+            shorter, longer = sorted((a.unit, b.unit), key=len)
+            return a.other == b.other and (not shorter or longer.startswith(f"{shorter}/"))
         case "ratio", "time":
             return bool(a.other == divmod(b.parts[0], 60))
         case "date", "date":
