@@ -144,6 +144,12 @@ def test_a_difference_after_a_long_shared_opening_counts(endings):
     assert doubt(*(f"{opening} In the end, {ending}." for ending in endings)) >= 0.5
 
 
+def test_a_shared_value_does_not_hide_a_difference_in_another():
+    question, answer = "How large may my cabin bag be?", "It can be up to **55 × 40 × 20 cm**."
+    assert doubt(answer, "No bigger than 45 cm by 40 cm by 20 cm. Safe travels!", question) >= 0.5
+    assert doubt(answer, "No bigger than 55 cm by 40 cm by 20 cm. Safe travels!", question) < 0.5
+
+
 def test_an_open_request_is_scored_by_its_claims_and_not_its_wording():
     request = "Write a short biography of Ada Moss."
     samples = [

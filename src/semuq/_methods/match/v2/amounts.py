@@ -24,7 +24,7 @@ Placed = tuple[Value, slice]  # a value, and its words among those of the readin
 
 _STRONG = 0.3  # of the text's highest focus
 _AROUND = 5  # words to each side of a numeral in focus, within which its value begins and ends
-_MOST_CLASSES = 32
+_MOST_CLASSES, _MOST_NUMERALS = 32, 256
 
 values_in = lru_cache(maxsize=1024)(find_values)
 
@@ -110,14 +110,18 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
 
 def main_values(readings: Readings) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """For every two texts with most focus on a value: whether it is the same value, and whether
-    neither has the other's in focus."""
-    words, share, starts = readings.words, readings.focus, readings.bounds[:-1]
-    best = words[np.maximum.reduceat(np.arange(len(share)) * (share == 1), starts)]
-    shared = (best[:, KEY, None] == words[:, KEY]) & (share > _STRONG)
-    shared = np.logical_or.reduceat(shared, starts, 1)
-    is_value = best[:, SHAPE] % LOOKS == NUMBER
-    both = is_value & is_value[:, None]
-    return both & (best[:, KEY] == best[:, KEY, None]), both & ~shared & ~shared.T
+    they are rivals. They are if neither has the other's in focus, or if each has a value in focus
+    that the other lacks altogether, as in "55 by 40 cm" and "45 by 40 cm"."""
+    keys, share, starts = readings.words[:, KEY], readings.focus, readings.bounds[:-1]
+    is_value, is_strong = readings.words[:, SHAPE] % LOOKS == NUMBER, share > _STRONG
+    best = np.maximum.reduceat(np.arange(len(share)) * (share == 1), starts)
+    both, main = is_value[best] & is_value[best, None], keys[best]
+    apart = ~np.logical_or.reduceat((main[:, None] == keys) & is_strong, starts, 1)
+    told = (is_value & is_strong).nonzero()[0][:_MOST_NUMERALS]
+    lacked = ~np.logical_or.reduceat(keys[told, None] == keys, starts, 1)
+    has_own = (np.arange(len(starts))[:, None] == readings.owners[told]) @ lacked
+    rivals = both & ((apart & apart.T) | (has_own & has_own.T))
+    return both & (main == main[:, None]) & ~rivals, rivals
 
 
 def _fullness(value: Value) -> int:

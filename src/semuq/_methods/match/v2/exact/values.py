@@ -59,10 +59,7 @@ def same_value(a: Value, b: Value) -> bool:
         case "date", "number":
             return (not b.unit and a.parts[:1] == (b.number,)) or b.digits == f"{a.parts[0]}年"
         case "number", "time":
-            if a.unit == "s":  # "1 h 30" may be a duration
-                return bool(a.parts[0] == 60 * b.parts[0])
-            is_hour = not a.unit and a.number in range(25)
-            return is_hour and bool(b.parts[0] % 720 == a.parts[0] % 12 * 60)
+            return _same_time(a, b)
         case ("range", "range" | "ratio"):
             shorter, longer = sorted((a.unit, b.unit), key=len)
             return a.other == b.other and (not shorter or longer.startswith(f"{shorter}/"))
@@ -116,6 +113,13 @@ def alike(a: Any, b: Any) -> bool:
         return False
     inexact = not (isinstance(a, int) and isinstance(b, int))
     return inexact and bool(abs(a - b) <= 1e-11 * min(abs(a), abs(b)) < math.inf)
+
+
+def _same_time(amount: Value, time: Value) -> bool:
+    if amount.unit == "s":  # "1 h 30" may be a duration
+        return bool(amount.parts[0] == 60 * time.parts[0])
+    is_hour = not amount.unit and amount.number in range(25)
+    return is_hour and bool(time.parts[0] % 720 == amount.parts[0] % 12 * 60)
 
 
 def _same_amount(a: Value, b: Value) -> bool:
