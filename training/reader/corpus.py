@@ -28,6 +28,7 @@ _TEMPLATES = (
     "refusals_about",
     "topics",
     "unsure",
+    "compounds",
 )
 POLAR = re.compile(r"(?:is|are|was|were|do|does|did|can|has|have|will)\b", re.IGNORECASE)
 

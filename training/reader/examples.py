@@ -4,9 +4,9 @@ import re
 
 from reader import edits
 from reader.composer import Pair
+from reader.compounds import Compounds
 from reader.corpus import OPEN, POLAR, UNKNOWN, Reply, plain
 from reader.edits import bare, focus_of, mark, overlap, with_focus
-from reader.groups import Groups
 from semuq._models.reader.labels import (
     ANSWER,
     EXPOSITION,
@@ -19,10 +19,6 @@ from semuq._models.reader.labels import (
 )
 
 _SUBJECTS = "museum bridge hotel theatre library tower school factory castle station mill".split()
-_VALUES = {
-    "stuff": "wood stone brick steel granite concrete iron marble glass".split(),
-    "day": "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(),
-}
 _ABOUT = [
     "Tell me about {}.", "Write a short biography of {}.", "Who is {}?", "Who was {}?",
     "Tell me a bio of {}.", "This is a passage about {}:", "Write a Wikipedia article on {}",
@@ -30,7 +26,7 @@ _ABOUT = [
 ]  # fmt: skip
 
 
-class Examples(Groups):
+class Examples(Compounds):
     """Each drawing method returns a `Pair`, or None where its draw led nowhere."""
 
     def __init__(self, sources, mix):
@@ -147,8 +143,8 @@ class Examples(Groups):
         return Pair(question, *replies, value == answer)
 
     def value(self, sort):
-        if sort in _VALUES:
-            return self.rng.choice(_VALUES[sort])
+        if sort in ("stuff", "day"):
+            return self.part(sort)
         return self.filled({"year": "{Y}", "count": "{N}"}.get(sort, "{X}"))
 
     def passage(self):
@@ -304,13 +300,19 @@ class Examples(Groups):
             return rng.choice(found or ["山田"])
 
         one = other = name()
-        if (chance := rng.random()) < 0.5:
-            other = name() if chance < 0.35 else one[: len(one) // 2] + name()[:4]
+        if (chance := rng.random()) < 0.45:
+            other = name() if chance < 0.33 else one[: len(one) // 2] + name()[:4]
+        elif chance < 0.6:  # with a title, or the word for its sort
+            other = one + name()[:3]
+        question = rng.choice(questions.split(" | "))
+        if rng.random() < 0.5:  # a question often has some of its answer's characters
+            some = (name() + "".join(rng.sample(each, len(each) // 2)) for each in (one, other))
+            question = {"ja": "の", "ko": "의 ", "zh": "的"}[language].join([*some, question])
         texts = (
             self.filled(rng.choice(frames.split(" | ")), each, name()) for each in (one, other)
         )
         replies = (self.chatty(Reply(text), 0.15, language) for text in texts)
-        return Pair(rng.choice(questions.split(" | ")), *replies, one == other)
+        return Pair(question, *replies, 0.8 if 0.45 <= chance < 0.6 else one == other)
 
     def enciphered(self):
         """English with its letters exchanged stands in for a language that was never seen."""

@@ -1,12 +1,12 @@
 """How often each method of `Examples` is drawn."""
 
 QUICK = {
-    "judged": 15, "judged_long": 8, "short": 9, "wrapped": 10, "substituted": 5, "passage": 4,
+    "judged": 18, "judged_long": 9, "short": 9, "wrapped": 10, "substituted": 5, "passage": 4,
     "phrases": 4, "written": 6, "facts": 9, "contrast": 2, "answer_group": 12, "roles": 2,
     "polarity": 4, "yes_no": 2, "polar_group": 8, "verdicts": 1, "indirect": 2, "inferred": 1,
     "checked": 1, "statements": 1, "edited": 4, "reworded": 4, "restated": 7, "declining": 4,
-    "denying": 3, "chatting": 2, "open_ended": 2, "rambling": 5, "unspaced": 3, "enciphered": 3,
-    "advising": 4, "unsure": 4, "reasons": 3,
+    "denying": 3, "chatting": 2, "open_ended": 2, "rambling": 5, "unspaced": 5, "enciphered": 3,
+    "advising": 4, "unsure": 4, "reasons": 3, "compound": 6,
     "foreign_wrapped": 5, "foreign_passage": 2, "foreign_written": 2, "foreign_answer_group": 10,
     "foreign_yes_no": 3, "foreign_polarity": 2, "foreign_polar_group": 9,
 }  # fmt: skip
