@@ -144,6 +144,11 @@ def test_a_difference_after_a_long_shared_opening_counts(endings):
     assert doubt(*(f"{opening} In the end, {ending}." for ending in endings)) >= 0.5
 
 
+def test_a_number_swapped_beside_the_answer_counts():
+    hours = "On Saturdays it's open from **10 a.m. to {} p.m.**"
+    assert doubt(hours.format(4), hours.format(2), "What are the hours on Saturdays?") >= 0.5
+
+
 def test_a_shared_value_does_not_hide_a_difference_in_another():
     question, answer = "How large may my cabin bag be?", "It can be up to **55 × 40 × 20 cm**."
     assert doubt(answer, "No bigger than 45 cm by 40 cm by 20 cm. Safe travels!", question) >= 0.5

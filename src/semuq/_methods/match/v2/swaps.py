@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from semuq._models.reader.readings import Readings
-from semuq._models.reader.words import KEY, key_hash, places
+from semuq._models.reader.words import KEY, LOOKS, NUMBER, SHAPE, key_hash, places
 
 MOST_SWAPPED = 2  # words
+_REACH = 7  # words from the answer, within which a number is part of it: "10 a.m. to 4 p.m."
 _PUNCTUATION = " \n\t.,;:!?'\"’“”()[]*_`-–—。、，！？"
 _SIGNS = frozenset("<>=≤≥≠+−×÷/^#%")
 _JOINING = frozenset(map(key_hash, [",", "and", "or", "&", "/", "\n"]))
@@ -66,5 +67,7 @@ def _weight(readings: Readings, changed: list[int]) -> float:
     """It is low only if the answer clearly lies in the words that the texts share."""
     focus = readings.focus[readings.of(0)] * readings.peaks[0]
     inside = float(focus[changed].max())
+    if NUMBER in readings.words[changed, SHAPE] % LOOKS:
+        inside = float(focus[max(changed[0] - _REACH, 0) : changed[-1] + _REACH + 1].max())
     focus[changed] = 0
     return max(inside, 1 - float(focus.max()) ** 4)
