@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 import semuq
 from semuq._methods.match.v2.exact import find_literals
 from semuq._methods.match.v2.initialisms import spelled_out
+from semuq._methods.match.v2.prose import Prose
+from semuq._methods.match.v2.reading import Readers
+from semuq._models.reader.quick import TABLE
 
 
 @pytest.fixture(params=["deep", "fast"])
@@ -38,6 +41,8 @@ def test_a_name_in_chat_is_compared_and_marked_as_a_whole(score, question, name,
 def test_links_to_different_sources_are_asides(score):
     one, other = "Bram Stoker wrote it. See https://a.org/x.", "Bram Stoker (https://b.com/y)."
     assert score("Who wrote Dracula?", one, other).uncertainty < 0.3
+    one, other = "It is 1887. More at https://a.org/wiki/1887", "1887 (see b.com/topic/1887)."
+    assert score("When did the bridge open?", one, other).uncertainty < 0.3
 
 
 @pytest.mark.parametrize(
@@ -51,6 +56,12 @@ def test_links_to_different_sources_are_asides(score):
 )
 def test_ordinary_punctuation_makes_no_literal(text):
     assert find_literals(text) == []
+
+
+@pytest.mark.parametrize("unit", ["7 ", "A+ "])
+def test_only_so_many_values_of_a_text_are_read(unit):
+    prose = Prose(Readers("fast", TABLE, 1), "How many?", [unit * 2000])
+    assert 0 < len(prose.values) <= 128
 
 
 @given(st.text("aA1._@/+-#: é"))

@@ -24,7 +24,8 @@ Placed = tuple[Value, slice]  # a value, and its words among those of the readin
 
 _STRONG = 0.3  # of the text's highest focus
 _AROUND = 5  # words to each side of a numeral in focus, within which its value begins and ends
-_MOST_CLASSES, _MOST_NUMERALS = 32, 256
+_MOST_CLASSES = 32
+_MOST_NUMERALS = 128  # that are read as values; any more in focus are compared as words
 
 values_in = lru_cache(maxsize=1024)(find_values)
 
@@ -50,17 +51,25 @@ def values_in_focus(question: str, texts: Sequence[str], readings: Readings) -> 
     return literals + [
         found
         for text, own in numerals.items()
-        for found in _values_at(question, texts[text], readings, readings.of(text), own)
+        for found in _values_at(
+            question, texts[text], readings, readings.of(text), own[:_MOST_NUMERALS]
+        )
     ]
 
 
 def _literals(texts: Sequence[str], readings: Readings) -> Iterator[Placed]:
+    """Those in focus, but for a link that only repeats the answer that stands beside it."""
     for at, text in enumerate(texts):
         own = readings.of(at)
-        ends = places(readings.words[own])[1]
-        for value in find_literals(text):
-            words = _words_of(value, ends, own.start)
-            if readings.focus[words].max() > _STRONG:
+        ends, keys = places(readings.words[own])[1], readings.words[:, KEY]
+        found = [(v, _words_of(v, ends, own.start)) for v in find_literals(text)[:_MOST_NUMERALS]]
+        outside = readings.focus[own] > _STRONG
+        for _, words in found:
+            outside[words.start - own.start : words.stop - own.start] = False
+        beside = set(keys[own][outside].tolist())
+        for value, words in found:
+            best = words.start + readings.focus[words].argmax()
+            if readings.focus[best] > _STRONG and keys[best] not in beside:
                 yield value, words
 
 
@@ -93,6 +102,7 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
         return words
     words = words.copy()
     known: list[tuple[Value, list[int]]] = []
+    taken: set[int] = set()
     # The fullest forms come first, or "1969" would join two different days of that year.
     for value, own in sorted(found, key=lambda item: -_fullness(item[0])):
         codes = next((c for first, c in known[:_MOST_CLASSES] if same_value(value, first)), None)
@@ -101,8 +111,9 @@ def with_values(words: Words, found: Sequence[Placed]) -> Words:
             codes = max(words[own].tolist(), key=lambda word: word[SHAPE] % LOOKS)[KEY:SHAPE]
             if value.kind == "literal" and not value.key[-1].isalnum():  # "C#" is not "C"
                 codes = [code + 1 for code in codes]
-            while any(codes[0] == taken[0] for _, taken in known):
-                codes = [code + 1 for code in codes]
+            while codes[0] in taken:
+                codes = [code + len(known) for code in codes]
+            taken.add(codes[0])
             known.append((value, codes))
         words[own, KEY : SHAPE + 1] = *codes, NUMBER
     return words

@@ -128,10 +128,14 @@ def _spans(replies: Replies, index: int, words: Iterable[int]) -> tuple[Span, ..
     """Words join into one span over a hyphen or the like, and a value is never cut."""
     text, own = replies.texts[index], replies.prose.readings.of(index)
     starts, ends = (place.tolist() for place in places(replies.prose.readings.words[own]))
-    values = [(v.start - own.start, v.stop - own.start - 1) for _, v in replies.prose.values]
+    values = {
+        word - own.start: (value.start - own.start, value.stop - own.start - 1)
+        for _, value in replies.prose.values
+        for word in range(value.start, value.stop)
+    }
     found: list[tuple[int, int]] = []
     for word in words:
-        first, last = next(((a, b) for a, b in values if a <= word <= b), (word, word))
+        first, last = values.get(word, (word, word))
         start = starts[first]
         if found and not text[found[-1][1] : start].strip(" -–'’/:,&"):
             start = found.pop()[0]
