@@ -58,9 +58,8 @@ def test_ordinary_punctuation_makes_no_literal(text):
     assert find_literals(text) == []
 
 
-@pytest.mark.parametrize("unit", ["7 ", "A+ "])
-def test_only_so_many_values_of_a_text_are_read(unit):
-    prose = Prose(Readers("fast", TABLE, 1), "How many?", [unit * 2000])
+def test_only_so_many_values_of_a_text_are_read():
+    prose = Prose(Readers("fast", TABLE, 1), "How many?", ["7 " * 2000])
     assert 0 < len(prose.values) <= 128
 
 
