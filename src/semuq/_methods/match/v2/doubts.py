@@ -22,7 +22,7 @@ _WORTH_A_ROUND = 0.12  # how far its pairs are expected to move the score
 # How far from certain the small networks are held: with no question, and in other languages.
 _UNSURE_UNASKED, _UNSURE_FOREIGN = 0.15, 0.25
 # A read pair's odds: the powers of each reader's, and a factor. From a logistic regression.
-_QUICK, _DEEP, _FACTOR = 0.37, 0.67, 1.5
+_QUICK, _DEEP, _FACTOR = 0.39, 0.7, 2.0
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]{3}")
 _ENGLISH = re.compile(r"(?i)\b(?:the|what|which|does|you|and)\b")
 # In other languages, more of the small words than this are not among the table's first rows.
