@@ -75,7 +75,7 @@ class Doubts:
             backing = sum(map(mul, first, shares))
             ways = (shares[text] * abs(first[text] - (backing < 0.5)) for text in doubts)
             could_turn = abs(backing - 0.5) < sum(nlargest(left * _A_ROUND, ways))
-            if not (could_turn and (chosen := self._choose(doubts))):
+            if not (could_turn and (chosen := self._choose(doubts, first))):
                 return
             one, *others = (self._prose.excerpt(text, _CHARS) for text in (0, *chosen))
             asked = [says_the_same(self._prose.question, one, other) for other in others]
@@ -86,13 +86,13 @@ class Doubts:
             row = np.array(first, np.float32)
             alike.clip(row + row[:, None] - 1, 1 - abs(row - row[:, None]), out=alike)
 
-    def _choose(self, doubts: dict[int, float]) -> list[int]:
-        """The most doubtful few, if they are worth it. Two names are better compared as words."""
+    def _choose(self, doubts: dict[int, float], first: Sequence[float]) -> list[int]:
+        """The most doubtful few, if they are worth it. Two names that differ as words do differ."""
         if sum(nlargest(_A_ROUND, doubts.values())) < _WORTH_A_ROUND or not self._can_read:
             return []
         chosen = nlargest(2 * _A_ROUND, doubts, key=doubts.__getitem__)
         if not self._deep.is_multilingual:  # elsewhere a name has endings, and any word is rare
-            chosen = [text for text in chosen if not self._prose.are_rival_names(text)]
+            chosen = [t for t in chosen if first[t] > 0.5 or not self._prose.are_rival_names(t)]
         chosen = chosen[:_A_ROUND]
         return chosen if sum(doubts[text] for text in chosen) >= _WORTH_A_ROUND else []
 
