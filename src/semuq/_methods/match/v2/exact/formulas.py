@@ -14,15 +14,17 @@ from semuq._methods.match.v2.exact.values import Value
 LONGEST = 400  # characters of a formula; a longer one is compared as it is written
 
 _BRACED = (
-    r"(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,99}+\}){0,99}+\}){0,99}+\}){0,199}+\})"
+    r"(?:[^{}]|\{(?>(?:[^{}]|\{(?>(?:[^{}]|\{(?>(?:[^{}]|\{[^{}]{0,99}+\}){0,99})\})"
+    r"{0,99})\}){0,199})\})"
 )
-BOXED = re.compile(rf"\\(?:boxed|fbox) ?\{{({_BRACED}{{1,{LONGEST}}}+)\}}")
+BOXED = re.compile(rf"\\(?:boxed|fbox) ?\{{((?>{_BRACED}{{1,{LONGEST}}}))\}}")
 NO_SOLUTION = re.compile(
     r"(?i)\bno (?:real )?(?:solution|root)s?\b|\bsolution set is empty|\bempty set|∅"
 )
 _DELIMITED = re.compile(
     rf"\$\$([^$]{{1,{LONGEST}}}+)\$\$|\\\[(.{{1,{LONGEST}}}?)\\\]|\\\((.{{1,{LONGEST}}}?)\\\)"
-    rf"|(?<![\\\w])\$(?=\S)((?:[^$\n\\]|\\.){{1,{LONGEST}}}+)(?<=[^\s(*/=+-])\$(?!\d)|{BOXED.pattern}",
+    rf"|(?<![\\\w])\$(?=\S)((?>(?:[^$\n\\]|\\.){{1,{LONGEST}}}))(?<=[^\s(*/=+-])\$(?!\d)"
+    rf"|{BOXED.pattern}",
     re.DOTALL,
 )
 _SIGN = re.compile(r"[=^<>≤≥±√π+∞!\\⁰¹²³⁴-⁹ⁿˣ(\[{]|\*(?:pi|\*\d(?<=\w...))")
@@ -34,9 +36,10 @@ _ATOM = (
     rf"| (?=(?:{'|'.join(FUNCTIONS)})\b)|'(?=\()|!(?= ?[=/*)])|(?<=\d)!(?=\S)"
     r"|(?<=\^\w) (?=\((?=[^()]*[a-z])(?:[-+−^\d ²³]|[a-z](?![a-z])){3,40}\)))"
 )
-_TERM = rf"{_ATOM}{{1,60}}+"
+# Atomic groups, since before Python 3.11.5 a possessive repeat of a group can lose its place.
+_TERM = rf"(?>{_ATOM}{{1,60}})"
 _OPERATOR = r"(?: ?(?:<=|>=|[-+−=^<>≤≥≈±×·÷/∈∪]|\*(?!\*)) ?[-−±]?|\*\*(?=[\w(])|:(?=\w))"
-_RUN = re.compile(rf"(?<![\w\\.$'’])[-−±]?{_TERM}(?:{_OPERATOR}{_TERM}){{0,60}}+(?!\w)")
+_RUN = re.compile(rf"(?<![\w\\.$'’])[-−±]?{_TERM}(?>(?:{_OPERATOR}{_TERM}){{0,60}})(?!\w)")
 _ALGEBRA = re.compile(
     r"[√π±\\]|sqrt|\*pi|\w\*\*\d|\d!|[\^⁰¹²³⁴-⁹ⁿˣ]|[(\[{][-−]?[\d∞][^()]*, ?[-−]?[\d∞]"
     r"|(?<![a-zA-Z])[a-zA-Z]\)? ?[=<>≤≥+]|[=<>≤≥+] ?[-−]?\d*[a-zA-Z](?![a-zA-Z])"

@@ -13,7 +13,7 @@ Entry = TypeVar("Entry")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Unlike `\w`, this has the vowel signs of Indian scripts.
 LETTER = rf"(?:[^\W\d_²³{UNSPACED}]|[\u0300-\u036f\u064b-\u0652\u0900-\u0963])"
-_HEAD = re.compile(rf"[a-zA-Z]++(?![^\0-\x7f])|{LETTER}{{1,48}}+|.", re.DOTALL)
+_HEAD = re.compile(rf"[a-zA-Z]++(?![^\0-\x7f])|(?>{LETTER}{{1,48}})|.", re.DOTALL)
 _JOINED = re.compile(rf"{LETTER}(?:{LETTER}|['’]{LETTER}{{2}})|[a-zA-Z]\d")
 _LONGEST = 48
 

@@ -18,14 +18,14 @@ _ENGLISH_OPENERS = frozenset(
 _PHONE = re.compile(
     r"(?:(?<=\()\d{3}\) ?|\d{3}[-.])\d{3}[-.]\d{4}\b|(?:(?<=\+)\d|0)[\d ()-]{7,16}\d"
 )
-_WORD = re.compile(rf"{LETTER}++")
+_WORD = re.compile(rf"(?>{LETTER}+)")
 _NUMBER = re.compile(rf"[\d{VULGAR}{HAN_DIGITS}十]\d*+|[星周週]|.(?=曜日|요일)")
 _ASCII_NUMBER = re.compile(r"[0-9]++")
 _WORD_BEFORE = re.compile(r"(?<![A-Za-z])(?:[A-Za-z]{1,24}_?|[A-Z]{1,8}-)\Z")
 _VERSION_WORD = re.compile(r"(?i)\b(?:version|versión|versão|release|ver\.|v\.?) ?\Z")
 _VERSION = re.compile(r"\d{1,9}(?:\.\d{1,9}){0,5}(?:-?(?:a|b|rc|alpha|beta|dev)\.?\d{0,4}\b)?")
 _DOTTED = re.compile(r"(?!\d{1,3}(?:\.\d{3})+(?![\d.]\d))\d{1,9}\.\d{1,9}\.\d")
-_IDENTIFIER = re.compile(r"[A-Za-z\d_]++(?:-(?=[A-Z]*\d)[A-Za-z\d]++)*+")
+_IDENTIFIER = re.compile(r"[A-Za-z\d_]++(?>(?:-(?=[A-Z]*\d)[A-Za-z\d]++)*)")
 _CODE = re.compile(r"\d{2,}-\d{2,}-\d|0\d\d|\d+[A-Za-z]{1,3}\d+[A-Za-z]|\d{61}|0x[\da-fA-F]")
 _LIST_MARK = re.compile(r"(?m)^[ #*]*\d\d?[.)]\** +\S")
 
