@@ -39,7 +39,7 @@ def values_in_focus(question: str, texts: Sequence[str], readings: Readings) -> 
     """Parsing is slow, so only the surroundings of words in focus that may be numerals are."""
     in_focus = readings.focus > _STRONG
     in_focus[:-1] |= in_focus[1:] & (readings.words[:-1, SHAPE] % LOOKS == NUMBER)  # before a unit
-    literals = list(_literals(texts, readings)) if find_literals("\n".join(texts)) else []
+    literals = list(_literals(texts, readings))
     for _, own in literals:
         in_focus[own] = False
     (strong,) = in_focus.nonzero()
@@ -60,9 +60,11 @@ def values_in_focus(question: str, texts: Sequence[str], readings: Readings) -> 
 def _literals(texts: Sequence[str], readings: Readings) -> Iterator[Placed]:
     """Those in focus, but for a link that only repeats the answer that stands beside it."""
     for at, text in enumerate(texts):
+        if not (literals := find_literals(text)[:_MOST_NUMERALS]):
+            continue
         own = readings.of(at)
         ends, keys = places(readings.words[own])[1], readings.words[:, KEY]
-        found = [(v, _words_of(v, ends, own.start)) for v in find_literals(text)[:_MOST_NUMERALS]]
+        found = [(value, _words_of(value, 0, ends, own)) for value in literals]
         outside = readings.focus[own] > _STRONG
         for _, words in found:
             outside[words.start - own.start : words.stop - own.start] = False
@@ -73,8 +75,9 @@ def _literals(texts: Sequence[str], readings: Readings) -> Iterator[Placed]:
                 yield value, words
 
 
-def _words_of(value: Value, ends: NDArray[np.int64], first: int) -> slice:
-    start, end = first + ends.searchsorted([value.start + 1, value.end])
+def _words_of(value: Value, first: int, ends: NDArray[np.int64], own: slice) -> slice:
+    """The value was found in the text from its character `first` on."""
+    start, end = own.start + ends.searchsorted([first + value.start + 1, first + value.end])
     return slice(start, end + 1)
 
 
@@ -91,7 +94,7 @@ def _values_at(
         first = starts[max(run[0] - _AROUND - own.start, 0)]
         last = ends[min(run[-1] + _AROUND + 1, own.stop) - 1 - own.start]
         for value in values_in(text[first:last], question):
-            words = _words_of(value, ends - first, own.start)
+            words = _words_of(value, first, ends, own)
             if any(words.start <= word < words.stop for word in run):
                 yield value, words
 

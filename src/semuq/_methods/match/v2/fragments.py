@@ -77,9 +77,9 @@ class Fragment:
         telling = self.total < 1 and "or" not in asked and [w for w in words if w.weight > _SMALL]
         self.only_echoes = bool(telling and all(word.spelling in asked for word in telling))
 
-    def bears_on(self, text: str, question: str) -> bool:
-        """Whether a text of any length has one of its values, or the start of a telling word."""
-        plain = describe(text)[0]
+    def bears_on(self, text: str, plain: str, question: str) -> bool:
+        """Whether a text of any length has one of its values, or the start of a telling word.
+        `plain` is that text in its plain spelling."""
         telling = (w for w in self.stems.values() if w[:1].isalnum() and key_hash(w) not in _IDLE)
         if any(word[:4] in plain for word in telling):
             return True
@@ -164,8 +164,10 @@ class Fragments(dict[str, _Word]):
                 is_rare = at and counts and counts[at] == 1 and sum(counts) >= _SAMPLES_A_STRAY
                 if stray or not is_rare or len(stray := texts[at]) > _STRAY_CHARS:
                     return None
-        if stray and any(each.bears_on(stray, question) for each in fragments if each):
-            return None
+        if stray:
+            plain = describe(stray)[0]
+            if any(each.bears_on(stray, plain, question) for each in fragments if each):
+                return None
         return fragments
 
     def _plain(self, text: str, question: str, asked: set[str]) -> Fragment | None:

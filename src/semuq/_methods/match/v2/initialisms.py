@@ -18,11 +18,12 @@ def spelled_out(question: str, texts: Sequence[str]) -> Sequence[str]:
     whole = "\n".join(texts)
     if not (written := _INITIALISM.findall(whole)):
         return texts
-    wanted = [w for w in dict.fromkeys(map(_letters, written)) if w not in _letters(question)]
+    asked = _letters(question)
+    wanted = [w for w in dict.fromkeys(map(_letters, written)) if w not in asked][:_MOST]
     spelled: defaultdict[str, set[str]] = defaultdict(set)
     for name in set(_NAME.findall(whole)) if wanted else ():
         initials = "".join(filter(str.isupper, name))
-        for letters in wanted[:_MOST]:
+        for letters in wanted:
             if (at := initials.find(letters)) >= 0:
                 words = list(_CAPITALISED.finditer(name))[at : at + len(letters)]
                 spelled[letters].add(name[words[0].start() : words[-1].end()])

@@ -66,8 +66,8 @@ def exchanged(one: list[int], two: list[int]) -> list[int]:
 def _weight(readings: Readings, changed: list[int]) -> float:
     """It is low only if the answer clearly lies in the words that the texts share."""
     focus = readings.focus[readings.of(0)] * readings.peaks[0]
-    inside = float(focus[changed].max())
-    if NUMBER in readings.words[changed, SHAPE] % LOOKS:
-        inside = float(focus[max(changed[0] - _REACH, 0) : changed[-1] + _REACH + 1].max())
+    is_number = NUMBER in readings.words[changed, SHAPE] % LOOKS
+    around = slice(max(changed[0] - _REACH, 0), changed[-1] + _REACH + 1)
+    inside = float(focus[around if is_number else changed].max())
     focus[changed] = 0
     return max(inside, 1 - float(focus.max()) ** 4)
